@@ -1,0 +1,3 @@
+from legibly.cli import main
+
+main()

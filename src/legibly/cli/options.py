@@ -1,0 +1,45 @@
+"""The options that mean the same in every command."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    CSV = "csv"
+    JSON = "json"
+    JSONL = "jsonl"
+
+
+InputsArgument = Annotated[
+    list[Path], Argument(help="Images, PDFs, or folders of them.", metavar="INPUT...")
+]
+DatasetArgument = Annotated[
+    Path, Argument(help="A folder of images, a table, or a published set.", metavar="DATASET")
+]
+FormatOption = Annotated[
+    Format | None,
+    Option("--format", help="Default: a readable table, or what the suffix of -o says."),
+]
+OutputOption = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to stdout.")
+]
+OutputFolderOption = Annotated[
+    Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
+]
+ReportOption = Annotated[
+    Path | None, Option("--report", metavar="FILE.html", help="Also write an offline report.")
+]
+JobsOption = Annotated[
+    int | None, Option("--jobs", "-j", min=1, help="Worker processes. Default: one a core.")
+]
+SeedOption = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
+IgnoreCaseOption = Annotated[
+    bool, Option("--ignore-case", help="Character accuracy ignores letter case.")
+]
+IgnoreSpacesOption = Annotated[
+    bool, Option("--ignore-spaces", help="Character accuracy ignores spaces and line breaks.")
+]

@@ -1,0 +1,110 @@
+"""Results to stdout or a file; notes and progress to stderr."""
+
+import math
+import re
+import shutil
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, zip_longest
+from pathlib import Path
+from typing import Any, TypeVar
+
+from legibly.cli.options import Format
+from legibly.dataset.table import json_text, table_lines
+from legibly.files import open_output
+
+Item = TypeVar("Item")
+
+_ROWS_THAT_SET_WIDTHS = 200  # Later rows stream out under them, so that memory stays flat.
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def chosen_format(format: Format | None, output: Path | None) -> Format:
+    """`--format`, or else the suffix of the output file (CSV if unknown), or else a table."""
+    if format or output is None:
+        return format or Format.TABLE
+    return next((each for each in Format if output.suffix.lower() == f".{each}"), Format.CSV)
+
+
+def emit(
+    rows: Iterable[Mapping[str, Any]],
+    columns: Sequence[str],
+    format: Format | None = None,
+    output: Path | None = None,
+) -> None:
+    """Stream rows in the chosen format."""
+    format = chosen_format(format, output)
+    as_table = format == Format.TABLE
+    emit_text(aligned(rows, columns) if as_table else table_lines(rows, columns, format), output)
+
+
+def emit_json(value: object, output: Path | None = None) -> None:
+    emit_text([json_text(value, indent=2), "\n"], output)
+
+
+def emit_text(pieces: Iterable[str], output: Path | None = None) -> None:
+    if output is not None:
+        with open_output(output) as stream:
+            stream.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
+    elif sys.stdout.isatty():
+        for piece in pieces:
+            sys.stdout.write(piece)  # Looked up each time: the progress bar wraps it.
+    else:
+        for piece in pieces:
+            sys.stdout.buffer.write(piece.encode(errors="surrogateescape"))
+            sys.stdout.buffer.flush()
+
+
+def aligned(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterator[str]:
+    """A readable table: numbers to the right, and no cell ever cut."""
+    rows = iter(rows)
+    head = list(islice(rows, _ROWS_THAT_SET_WIDTHS))
+    widths = [max([len(name)] + [len(show(row.get(name))) for row in head]) for name in columns]
+    numeric = [any(isinstance(row.get(name), int | float) for row in head) for name in columns]
+    body = ([show(row.get(name)) for name in columns] for row in chain(head, rows))
+    rules = ["─" * width for width in widths]
+    if rules and sum(widths) + 2 * len(widths) > shutil.get_terminal_size().columns:
+        rules[-1] = "─" * len(columns[-1])
+    for cells in chain([[show(name) for name in columns], rules], body):
+        padded = (
+            cell.rjust(width) if right else cell.ljust(width)
+            for cell, width, right in zip_longest(cells, widths, numeric)
+        )
+        yield "  ".join(padded).rstrip() + "\n"
+
+
+def show(cell: object) -> str:
+    """A cell for people. Control characters are spelled out, so that they cannot drive a terminal."""
+    if cell is None or (isinstance(cell, float) and math.isnan(cell)):
+        return ""
+    if isinstance(cell, float):
+        return f"{cell:.3f}" if abs(cell) < 100 else f"{cell:.0f}"
+    return _CONTROL.sub(lambda match: ascii(match[0])[1:-1], str(cell))
+
+
+def note(text: str) -> None:
+    print("\n".join(map(show, text.split("\n"))), file=sys.stderr)
+
+
+def progress(items: Iterable[Item], total: int | None = None, label: str = "") -> Iterator[Item]:
+    """Pass items through, with a bar, the rate and the time left if stderr is a terminal."""
+    if not sys.stderr.isatty() or total == 1:
+        yield from items
+        return
+    from rich import progress as bars
+    from rich.console import Console
+
+    with bars.Progress(
+        bars.TextColumn("{task.description}", markup=False),
+        bars.BarColumn(),
+        bars.MofNCompleteColumn(),
+        bars.TextColumn("{task.fields[rate]:.1f}/s"),
+        bars.TimeRemainingColumn(),
+        console=Console(stderr=True, soft_wrap=True),
+        transient=True,
+        redirect_stdout=sys.stdout.isatty(),
+    ) as bar:
+        task = bar.add_task(label, total=total, rate=0)
+        for item in items:
+            bar.update(task, advance=1, rate=bar.tasks[0].speed or 0)
+            yield item

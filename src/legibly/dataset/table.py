@@ -1,0 +1,217 @@
+"""Tables as people and spreadsheets save them: CSV, TSV, JSON Lines and workbooks."""
+
+import csv
+import io
+import json
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from legibly.errors import InputError, UsageError
+from legibly.files import read_text
+
+Row = dict[str, Any]
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+TABLES = (".csv", ".tsv", ".jsonl", ".json", *WORKBOOKS)
+KNOWN_COLUMNS = (
+    *("file_name", "page", "document", "reference", "transcription"),
+    *("distortion", "level", "sideways"),
+)
+
+_MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+@dataclass(frozen=True)
+class Table:
+    """Rows of cells by column name. A cell read from a file is text, "" when empty."""
+
+    columns: list[str]
+    rows: list[Row]
+    name: str = "the table"
+
+    def find(self, name: str) -> str | None:
+        """The column called `name`, whatever its letter case and spacing."""
+        if name in self.columns:
+            return name
+        return next((each for each in self.columns if _plain(each) == _plain(name)), None)
+
+    def column(self, name: str) -> list[Any]:
+        if (found := self.find(name)) is None:
+            raise UsageError(
+                f'{self.name} has no column "{name}". It has: {", ".join(self.columns)}'
+            )
+        return [row.get(found) for row in self.rows]
+
+    def numbers(self, name: str) -> list[float]:
+        """A column as floats, NaN where empty. Reads decimal commas, and 85% as 0.85."""
+        cells = ["" if cell is None else str(cell) for cell in self.column(name)]
+        with_comma = [cell for cell in cells if "," in cell]
+        if with_comma and all(re.match(r"-?[1-9]\d{0,2},\d{3}(?!\d)", c) for c in with_comma):
+            raise InputError(
+                f'{self.name}: in column "{name}", the comma in "{with_comma[0]}" could mark '
+                "decimals or thousands. Save the numbers without thousands separators."
+            )
+        numbers = []
+        for index, cell in enumerate(cells, start=1):
+            try:
+                numbers.append(_number(cell))
+            except ValueError:
+                raise InputError(
+                    f'{self.name}: "{cell}" in column "{name}", data row {index}, is not a number'
+                ) from None
+        return numbers
+
+
+def _number(cell: str) -> float:
+    if cell.lower() in _MISSING:
+        return math.nan
+    number = float(cell.removesuffix("%").replace(",", ".").replace("−", "-"))
+    return number / 100 if cell.endswith("%") else number
+
+
+def _plain(name: str) -> str:
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def read_table(path: Path, required: Sequence[str] = ("file_name",)) -> Table:
+    """Read the table whose header has the `required` columns, skipping titles and empty rows.
+
+    The required and the known columns get their usual spelling; the others keep theirs.
+    """
+    path = Path(path)
+    wanted = set(map(_plain, required))
+    for grid in _grids(path, required[0]):
+        lines = (cells for line in grid if any(cells := [_text(cell) for cell in line]))
+        for header in lines:
+            if wanted <= set(map(_plain, header)):
+                return _table(path, header, lines, (*KNOWN_COLUMNS, *required))
+    raise InputError(f"{path}: found no header row with {', '.join(required)}")
+
+
+def _table(
+    path: Path, header: list[str], lines: Iterable[list[str]], known: Sequence[str]
+) -> Table:
+    spelling = {_plain(name): name for name in known}
+    names = [spelling.get(_plain(name), name) for name in header]
+    columns = [name for name in names if name]
+    if repeated := next((name for name in columns if columns.count(name) > 1), None):
+        raise InputError(f'{path}: two columns are called "{repeated}"')
+    rows: list[Row] = []
+    for cells in lines:
+        if any(cells[len(names) :]):
+            raise InputError(
+                f"{path}: data row {len(rows) + 1} has more cells than the header. "
+                "Quote the cells that hold the separator."
+            )
+        if cells != header:  # Tables pasted one under another repeat it.
+            cells += [""] * (len(names) - len(cells))
+            rows.append({name: cell for name, cell in zip(names, cells, strict=False) if name})
+    return Table(columns, rows, str(path))
+
+
+def _grids(path: Path, key: str) -> Iterator[Iterable[Sequence[Any]]]:
+    """The file's cells: one grid, or one a sheet."""
+    try:
+        if path.suffix.lower() in WORKBOOKS:
+            from python_calamine import load_workbook
+
+            book = load_workbook(io.BytesIO(path.read_bytes()))
+            yield from (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
+        elif path.suffix.lower() in (".jsonl", ".json"):
+            yield _json_grid(read_text(path))
+        else:
+            yield _separated_grid(read_text(path), key)
+    except InputError:
+        raise
+    except Exception as error:
+        cause = getattr(error, "strerror", None) or f"not a readable table ({error})"
+        raise InputError(f"{path}: {cause}") from error
+
+
+def _json_grid(text: str) -> list[list[Any]]:
+    if text.lstrip().startswith("["):
+        records = json.loads(text)
+    else:
+        records = [json.loads(line) for line in text.split("\n") if line.strip()]
+    header = list(dict.fromkeys(name for record in records for name in record))
+    return [header, *([record.get(name) for name in header] for record in records)]
+
+
+def _separated_grid(text: str, key: str) -> list[list[str]]:
+    """The separator is the one that the header line, which names `key`, uses most."""
+    name = r"[ _-]*".join(map(re.escape, key.split("_")))
+    header = re.search(rf"(?im)(?:^|[,;\t|\r])[\" ]*{name}[\" ]*[,;\t|\r\n]", text + "\n")
+    around = header[0] if header else ""
+    separator = max(",;\t|", key=around.count)
+    lines = io.StringIO(text, newline="")
+    return list(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+
+
+def _text(cell: object) -> str:
+    if isinstance(cell, str):
+        text = cell.strip()
+        return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))  # Workbooks hold every number as a float.
+    return "" if cell is None else str(cell)
+
+
+def table_lines(
+    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], format: str = "csv"
+) -> Iterator[str]:
+    """Stream rows as "csv", "jsonl" or "json".
+
+    In CSV, text that a spreadsheet would run as a formula gets an apostrophe in front, which
+    `read_table` takes off again. NaN is an empty cell, or null.
+    """
+    if format == "csv":
+        yield _csv_line(columns)
+        yield from (_csv_line([row.get(name) for name in columns]) for row in rows)
+        return
+    records = (json_text({name: row.get(name) for name in columns}) for row in rows)
+    if format == "jsonl":
+        yield from (f"{record}\n" for record in records)
+    else:
+        yield "["
+        yield from (f"{',' if index else ''}\n{record}" for index, record in enumerate(records))
+        yield "\n]\n"
+
+
+def table_text(
+    rows: Iterable[Mapping[str, Any]], columns: Sequence[str], format: str = "csv"
+) -> str:
+    return "".join(table_lines(rows, columns, format))
+
+
+def json_text(value: object, indent: int | None = None) -> str:
+    """Strict JSON: NaN and infinity become null."""
+    return json.dumps(_jsonable(value), indent=indent)
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {key: _jsonable(each) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        return [_jsonable(each) for each in value]
+    if hasattr(value, "tolist"):
+        return _jsonable(value.tolist())
+    return None if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def _csv_line(cells: Iterable[object]) -> str:
+    line = io.StringIO()
+    csv.writer(line).writerow(map(_csv_cell, cells))  # With CRLF, so that a lone CR gets quoted.
+    return line.getvalue()[:-2] + "\n"
+
+
+def _csv_cell(cell: object) -> object:
+    if isinstance(cell, str):
+        return f"'{cell}" if _FORMULA.match(cell) else cell
+    if isinstance(cell, list | tuple | dict):
+        return json_text(cell)
+    return None if isinstance(cell, float) and math.isnan(cell) else cell

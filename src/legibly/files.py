@@ -1,0 +1,170 @@
+"""Reading text, and writing files atomically without ever replacing somebody else's."""
+
+import hashlib
+import os
+import secrets
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import platformdirs
+import webencodings
+
+from legibly.errors import InputError, UsageError
+
+
+def read_text(path: Path) -> str:
+    """The text of a UTF-8 file, or of a UTF-16 file that starts with its byte order mark."""
+    try:
+        text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}: line {line} is not UTF-8, and older encodings cannot be told apart safely. "
+            "Save the file as UTF-8."
+        ) from error
+    if "\0" in text:
+        raise InputError(f"{path}: binary, or UTF-16 without a byte order mark. Save it as UTF-8.")
+    return text
+
+
+def fingerprint(*parts: object) -> str:
+    """A short hash of buffers (bytes, contiguous arrays) and of values with a stable `repr`."""
+    digest = hashlib.sha256()
+    for part in parts:
+        try:
+            view = memoryview(part)  # type: ignore[arg-type]
+        except TypeError:
+            view = memoryview(ascii(part).encode())
+        digest.update(repr(view.shape).encode())
+        digest.update(view if view.c_contiguous else view.tobytes())
+    return digest.hexdigest()[:32]
+
+
+def cache_folder(name: str) -> Path:
+    """A folder in the user's cache (or in $LEGIBLY_CACHE) that only the user can read."""
+    folder = Path(os.environ.get("LEGIBLY_CACHE") or platformdirs.user_cache_path("legibly")) / name
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    """A hidden name beside `path`, which takes its place if the block ends well."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    try:
+        yield draft
+        draft.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(draft)):
+            error.filename = str(path)
+        raise
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_atomic(path: Path, data: bytes | str) -> None:
+    """Replace `path` in one step. For the product's own state; results use `write_output`."""
+    with _draft_of(path) as draft:
+        draft.write_bytes(_as_bytes(data))
+
+
+def _as_bytes(data: bytes | str) -> bytes:
+    # File names that are not UTF-8 go back out as the bytes they came from.
+    return data.encode(errors="surrogateescape") if isinstance(data, str) else data
+
+
+class OutputFolder:
+    """A folder of results. It may hold other people's files, which are never replaced.
+
+    Each write leaves a receipt in the hidden `.legibly` folder, named after the file's name and
+    content. So a file that the user has edited counts as theirs, and many processes can write at
+    once without a lock. The receipt holds the *recipe*, a fingerprint of what the file was made
+    from, which lets a second run skip finished work.
+    """
+
+    def __init__(self, root: Path, inputs: Iterable[Path] = (), receipts: Path | None = None):
+        self.root = Path(root)
+        self._receipts = receipts or self.root / ".legibly"
+        self._inputs = {Path(path).resolve() for path in inputs}
+        if self.root.resolve() in self._inputs:
+            raise UsageError(f"{root} is also an input. Choose another folder for the results.")
+        if self.root.exists() and not self.root.is_dir():
+            raise UsageError(f"{root} is a file, and a folder is needed.")
+
+    def has(self, name: str, recipe: str) -> bool:
+        """Whether `name` is there, untouched, and was made from this recipe."""
+        receipt = self._receipt(name, self.root / name)
+        return receipt is not None and receipt.is_file() and receipt.read_text() == recipe
+
+    def check(self, name: str) -> Path | None:
+        """Refuse a name that must not be written. Gives the receipt of the file there now."""
+        path = self.root / name
+        if path.resolve() in self._inputs:
+            raise UsageError(f"{path} is also an input. Choose another name for the result.")
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder, and a file name is needed.")
+        receipt = self._receipt(name, path)
+        if receipt and not receipt.is_file() and path.stat().st_size:
+            raise UsageError(
+                f"{path} exists, and legibly did not write it as it is now. "
+                "Move it away or choose another name."
+            )
+        return receipt
+
+    @contextmanager
+    def open(self, name: str, recipe: str = "") -> Iterator[BinaryIO]:
+        """Stream into `name`, which appears whole or not at all."""
+        old_receipt = self.check(name)
+        with _draft_of(self.root / name) as draft:
+            with draft.open("wb") as stream:
+                yield stream
+            receipt = self._receipt(name, draft)
+            assert receipt is not None
+            write_atomic(receipt, recipe)
+        if old_receipt and old_receipt != receipt:
+            old_receipt.unlink(missing_ok=True)
+
+    def write(self, name: str, data: bytes | str, recipe: str = "") -> Path:
+        with self.open(name, recipe) as stream:
+            stream.write(_as_bytes(data))
+        return self.root / name
+
+    def _receipt(self, name: str, content: Path) -> Path | None:
+        if not content.is_file():
+            return None
+        with content.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").digest()
+        return self._receipts / fingerprint(name, digest)
+
+
+def _lone_files(path: Path, inputs: Iterable[Path] = ()) -> OutputFolder:
+    """Receipts for single results live in the cache, so as not to litter the working folder."""
+    files = [each for each in map(Path, inputs) if not each.is_dir()]
+    return OutputFolder(path.resolve().parent, files, receipts=cache_folder("receipts"))
+
+
+def check_output(path: Path | None, inputs: Iterable[Path] = ()) -> None:
+    """Refuse, before any work is done, a result file that is an input or somebody else's."""
+    if path is not None:
+        _lone_files(path, inputs).check(path.resolve().name)
+
+
+@contextmanager
+def open_output(path: Path) -> Iterator[BinaryIO]:
+    """Stream one result file, under the rules of `OutputFolder`. Devices and pipes work too."""
+    if path.is_char_device() or path.is_fifo():
+        with path.open("wb") as device:
+            yield device
+    else:
+        with _lone_files(path).open(path.resolve().name) as stream:
+            yield stream
+
+
+def write_output(path: Path, data: bytes | str) -> None:
+    with open_output(path) as stream:
+        stream.write(_as_bytes(data))

@@ -1,0 +1,30 @@
+"""Telling an image's format from its first bytes."""
+
+import re
+
+HEAD_BYTES = 64
+
+SUFFIXES = frozenset(
+    {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif"}
+    | {".avif", ".jp2", ".j2k", ".jpx", ".jpf", ".bmp", ".pdf"}
+)
+"""A file so named is meant as an image: if its content is not one, that is an error to report."""
+
+_SIGNATURES = re.compile(
+    rb"""(?P<jpeg>     \xff\xd8\xff )
+       | (?P<png>      \x89PNG\r\n\x1a\n )
+       | (?P<tiff>     II[*+]\0 | MM\0[*+] )
+       | (?P<webp>     RIFF....WEBP )
+       | (?P<avif>     ....ftyp(?:....){0,12}?avi[fs] )
+       | (?P<heic>     ....ftyp(?:hei[cxms]|hev[cxms]|mif1|msf1) )
+       | (?P<jpeg2000> \0\0\0\x0cjP\x20\x20 | \xff\x4f\xff\x51 )
+       | (?P<bmp>      BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0 )
+       | (?P<pdf>      (?:\xef\xbb\xbf)?\s*%PDF- )""",
+    re.VERBOSE | re.DOTALL,
+)
+
+
+def image_format(data: bytes) -> str | None:
+    """jpeg, png, tiff, webp, avif, heic, jpeg2000, bmp or pdf; None for anything else."""
+    match = _SIGNATURES.match(data[:HEAD_BYTES])
+    return match.lastgroup if match else None

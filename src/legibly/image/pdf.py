@@ -1,0 +1,89 @@
+"""PDF pages as pixels: a scan at its image's own resolution, anything else at 300 dpi."""
+
+import math
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
+
+import pypdfium2 as pdfium
+import pypdfium2.raw as raw
+
+from legibly.errors import InputError
+from legibly.image.pixels import Pixels, check_size
+
+_DRAWN_PIXELS_PER_POINT = 300 / 72
+_PDFIUM_LOCK = threading.Lock()  # PDFium is not thread-safe, even across documents.
+
+
+@contextmanager
+def _open(stream: BinaryIO) -> Iterator[pdfium.PdfDocument]:
+    with _PDFIUM_LOCK:
+        try:
+            document = pdfium.PdfDocument(stream)
+        except pdfium.PdfiumError as error:
+            if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+                raise InputError("the PDF is encrypted; save a copy without a password") from error
+            raise InputError("the PDF is damaged or truncated") from error
+        with document:
+            # PDFium rebuilds a broken file and draws whatever is left, which would get a score.
+            stream.seek(max(0, stream.seek(0, 2) - 2**16))
+            if b"%%EOF" not in stream.read():
+                raise InputError("the PDF is truncated")
+            document.init_forms()
+            yield document
+
+
+def count_pages(stream: BinaryIO) -> int:
+    with _open(stream) as document:
+        return len(document)
+
+
+def read_page(stream: BinaryIO, number: int) -> Pixels:
+    with _open(stream) as document:
+        if number > len(document):
+            raise InputError(f"there is no page {number}")
+        page = document[number - 1]
+        scale = _scan_resolution(page) or _DRAWN_PIXELS_PER_POINT
+        width, height = (round(side * scale) for side in page.get_size())
+        check_size(width, height)
+        # `page.render` rounds the size up, and one pixel too many resamples a whole scan.
+        bitmap = pdfium.PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR, rev_byteorder=True)
+        bitmap.fill_rect((255, 255, 255, 255), 0, 0, width, height)
+        drawing = bitmap, page, 0, 0, width, height, 0, raw.FPDF_ANNOT | raw.FPDF_REVERSE_BYTE_ORDER
+        raw.FPDF_RenderPageBitmap(*drawing)
+        if document.formenv:
+            raw.FPDF_FFLDraw(document.formenv, *drawing)
+        pixels: Pixels = bitmap.to_numpy().copy()
+        return pixels
+
+
+def _scan_resolution(page: pdfium.PdfPage) -> float | None:
+    """Pixels a point of the page's main image, or None if the page is drawn rather than scanned."""
+    images, visible_texts, paths = [], 0, 0
+    for item in page.get_objects():
+        if item.type == raw.FPDF_PAGEOBJ_IMAGE:
+            images.append(_area_and_resolution(item))
+        elif item.type == raw.FPDF_PAGEOBJ_TEXT:
+            mode = raw.FPDFTextObj_GetTextRenderMode(item)
+            visible_texts += mode != raw.FPDF_TEXTRENDERMODE_INVISIBLE
+        else:
+            paths += item.type == raw.FPDF_PAGEOBJ_PATH
+    if not images:
+        return None
+    largest = max(area for area, _ in images)
+    # Layered scans keep a coarse background under a fine text mask of about the same size.
+    resolution = max(resolution for area, resolution in images if area >= largest / 2)
+    share = sum(area for area, _ in images) / math.prod(page.get_size())
+    if share > 0.5 and (visible_texts < 5 or resolution > 2):  # A scanner app may add a footer.
+        return resolution
+    return resolution if visible_texts == 0 and paths < 5 else None
+
+
+def _area_and_resolution(image: pdfium.PdfImage) -> tuple[float, float]:
+    matrix, form = image.get_matrix(), image.container
+    while form is not None:
+        matrix, form = matrix.multiply(form.get_matrix()), form.container
+    width, height = math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
+    columns, rows = image.get_px_size()
+    return width * height, max(columns / width, rows / height) if width * height else 0

@@ -1,0 +1,1 @@
+"""Self-contained HTML reports: one file each, which opens offline."""

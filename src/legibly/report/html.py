@@ -1,0 +1,65 @@
+"""What every report shares: the template engine, and pictures embedded as data."""
+
+import base64
+import io
+import math
+from typing import TYPE_CHECKING
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from legibly import __version__
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from legibly.image import Pixels
+
+COLOURS = ("#2563a8", "#d9730d", "#2e8b57", "#b83a4b", "#7a5bb5", "#8a6d3b", "#1597a5", "#c45ba0")
+
+
+def render(template: str, **context: object) -> str:
+    """Fill a template of report/templates. Every value is escaped."""
+    environment = Environment(
+        loader=PackageLoader("legibly.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters["number"] = _number
+    return environment.get_template(template).render(version=__version__, **context)
+
+
+def _number(value: float | None, digits: int = 3) -> str:
+    return "–" if value is None or math.isnan(value) else f"{value:,.{digits}f}".replace("-", "−")
+
+
+def new_figure(width_in: float = 6.4, height_in: float = 4) -> "Figure":
+    """A figure that needs no display and leaves Matplotlib's global state alone."""
+    from matplotlib.figure import Figure
+
+    return Figure(figsize=(width_in, height_in), layout="constrained")
+
+
+def figure_uri(figure: "Figure") -> str:
+    """The figure, in the reports' look, for an `<img src>`. Users' text is never read as maths."""
+    from matplotlib.text import Text
+
+    for axes in figure.axes:
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.tick_params(labelsize=9, color="#999")
+    for text in figure.findobj(Text):
+        text.set_parse_math(False)
+    picture = io.BytesIO()
+    figure.savefig(picture, format="png", dpi=144, metadata={"Software": None})
+    return _data_uri("png", picture.getvalue())
+
+
+def thumbnail_uri(pixels: "Pixels", longest_side: int = 480) -> str:
+    from legibly.image import encode, shrink
+
+    return _data_uri("jpeg", encode(shrink(pixels, longest_side), "jpeg", quality=80))
+
+
+def _data_uri(format: str, data: bytes) -> str:
+    return f"data:image/{format};base64,{base64.b64encode(data).decode()}"
