@@ -1,0 +1,99 @@
+"""The one application factory: error replies, headers, the upload limit, static files and docs."""
+
+from importlib.metadata import version
+from pathlib import Path
+
+from fastapi import FastAPI, Request
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from jinja2 import Environment, PackageLoader
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from legibly.errors import LegiblyError, LimitError, UsageError
+
+MAX_UPLOAD_BYTES = 100 * 2**20
+
+_STYLE_SHEET = Path(__file__).parents[1] / "report" / "templates" / "style.css"
+_SECURITY_HEADERS = {
+    "content-security-policy": (
+        "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; "
+        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    ),
+    "referrer-policy": "no-referrer",  # links carry tokens
+    "x-content-type-options": "nosniff",
+    "cache-control": "no-store",
+}
+
+
+def create_app(title: str, description: str, static: Path | None = None) -> FastAPI:
+    """An application that serves the files in `static`, and the shared style.css, under /static/.
+
+    Every error is `{"detail": "one sentence"}`. /docs describes the API from /openapi.json.
+    Pages may not use inline scripts or styles: the content security policy refuses them.
+    """
+    app = _App(
+        title=title,
+        description=description,
+        version=version("legibly"),
+        max_body_size=MAX_UPLOAD_BYTES,
+        docs_url=None,  # FastAPI's own docs pages load their code from a CDN
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    reply_with(app, LegiblyError, 422)
+    reply_with(app, UsageError, 400)
+    reply_with(app, LimitError, 413)
+    app.add_exception_handler(413, lambda _request, _error: _too_large())
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
+        faults = (f"{fault['loc'][-1]}: {fault['msg']}" for fault in error.errors())
+        return JSONResponse({"detail": "; ".join(faults)}, 422)
+
+    @app.get("/docs", include_in_schema=False)
+    def docs() -> HTMLResponse:
+        templates = Environment(loader=PackageLoader("legibly.web"), autoescape=True)
+        return HTMLResponse(templates.get_template("docs.html").render(api=app.openapi()))
+
+    @app.get("/static/style.css", include_in_schema=False)
+    def style_sheet() -> FileResponse:
+        return FileResponse(_STYLE_SHEET)
+
+    if static:
+        app.mount("/static", StaticFiles(directory=static))
+    return app
+
+
+def reply_with(app: FastAPI, kind: type[Exception], status: int) -> None:
+    """Turn errors of this kind into a reply with their message and this HTTP status."""
+
+    async def reply(_: Request, error: Exception) -> JSONResponse:
+        return JSONResponse({"detail": str(error)}, status)
+
+    app.add_exception_handler(kind, reply)
+
+
+def _too_large() -> JSONResponse:
+    return JSONResponse({"detail": f"the upload is larger than {MAX_UPLOAD_BYTES >> 20} MB"}, 413)
+
+
+class _App(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        """Wrap the whole stack, so that the replies of its outer layers get the headers too."""
+        inner = super().build_middleware_stack()
+
+        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+            async def send_with_headers(message: Message) -> None:
+                if message["type"] == "http.response.start":
+                    headers = MutableHeaders(scope=message)
+                    for name, value in _SECURITY_HEADERS.items():
+                        headers.setdefault(name, value)
+                await send(message)
+
+            size = Headers(scope=scope).get("content-length", 0) if scope["type"] == "http" else 0
+            app = _too_large() if int(size) > MAX_UPLOAD_BYTES else inner
+            await app(scope, receive, send_with_headers)
+
+        return guarded
