@@ -1,0 +1,114 @@
+"""The text of hOCR, ALTO and PAGE documents, as lines in reading order."""
+
+from collections.abc import Iterator
+from html.parser import HTMLParser
+from xml.etree.ElementTree import Element
+
+_HOCR_LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_footer", "ocr_caption", "ocr_textfloat"}
+_HTML_BLOCKS = {"div", "p", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
+_HTML_UNSEEN = {"head", "script", "style", "del"}  # hOCR keeps second guesses in <del>.
+_TESSERACT_GUESSES = ("lstm_choices", "timestep", "choice_", "symbol_")
+_PAGE_PARTS = {"TextRegion": ("TextLine", "\n"), "TextLine": ("Word", " "), "Word": ("Glyph", "")}
+
+
+def hocr_lines(document: str) -> list[str]:
+    parser = _Hocr()
+    parser.feed(document)
+    parser.close()
+    if any(tag == "div" for tag, _ in parser.open):
+        raise ValueError("it is cut short")
+    return "".join(parser.pieces).split("\n")
+
+
+def alto_lines(root: Element) -> Iterator[str]:
+    """In document order. A hyphenated word stays as printed, in two parts."""
+    for line in root.iterfind(".//{*}TextLine"):
+        yield "".join(" " * (_name(part) == "String") + part.get("CONTENT", "") for part in line)
+
+
+def page_lines(root: Element) -> Iterator[str]:
+    """Regions in the reading order, then those that it leaves out, in document order."""
+    regions = {region.get("id"): region for region in root.iterfind(".//*[@id]")}
+    ordered = [
+        region
+        for order in root.iterfind(".//{*}ReadingOrder")
+        for reference in _references(order)
+        if reference in regions
+        for region in _text_regions(regions[reference])
+    ]
+    for region in dict.fromkeys([*ordered, *_text_regions(root)]):
+        yield _page_text(region)
+
+
+def _name(element: Element) -> str:
+    return element.tag.rpartition("}")[2]
+
+
+def _index(element: Element) -> int:
+    return int(element.get("index", 0))
+
+
+def _references(group: Element) -> Iterator[str]:
+    for member in sorted(group, key=_index):
+        yield from _references(member)
+        if reference := member.get("regionRef"):
+            yield reference
+
+
+def _text_regions(element: Element) -> list[Element]:
+    return [region for region in element.iter() if _name(region) in ("TextRegion", "TableCell")]
+
+
+def _page_text(element: Element) -> str:
+    """Lines are trusted most: they are what transcription tools let people correct."""
+    kind = _name(element).replace("TableCell", "TextRegion")
+    readings = sorted(element.iterfind("{*}TextEquiv"), key=_index)
+    own = readings[0].findtext("{*}Unicode", "") if readings else ""
+    if kind not in _PAGE_PARTS or (own.strip() and kind != "TextRegion"):
+        return own
+    part, separator = _PAGE_PARTS[kind]
+    parts = separator.join(map(_page_text, element.iterfind("{*}" + part)))
+    if parts.strip() or element.find("{*}TextRegion") is not None:  # Its own would repeat theirs.
+        return parts
+    return own
+
+
+class _Hocr(HTMLParser):
+    """hOCR is HTML, and need not be well-formed XML."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pieces: list[str] = []
+        self.open: list[tuple[str, str]] = [("", "")]
+        """Each open tag, with what separates it from its neighbours, or "unseen"."""
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        attributes = {name: value or "" for name, value in attrs}
+        classes = attributes.get("class", "").split()
+        if tag == "br":
+            self.pieces.append("\n")
+        elif tag in _HTML_UNSEEN or attributes.get("id", "").startswith(_TESSERACT_GUESSES):
+            self.open.append((tag, "unseen"))
+        elif "ocrx_word" in classes or "ocr_word" in classes or tag == "td":
+            self._enter(tag, " ")
+        elif tag in _HTML_BLOCKS or _HOCR_LINES.intersection(classes):
+            self._enter(tag, "\n")
+        else:
+            self._enter(tag, "")
+
+    def handle_endtag(self, tag: str) -> None:
+        for depth in range(len(self.open) - 1, 0, -1):
+            if self.open[depth][0] == tag:
+                self.pieces.append(self.open[depth][1].replace("unseen", ""))
+                del self.open[depth:]
+                return
+
+    def handle_data(self, data: str) -> None:
+        roles = [role for _, role in self.open if role]
+        if "unseen" in roles or (roles[-1:] == [" "] and data.isspace()):
+            return
+        self.pieces.append(data.replace("\n", " "))
+
+    def _enter(self, tag: str, separator: str) -> None:
+        self.open.append((tag, separator))
+        self.pieces.append(separator)

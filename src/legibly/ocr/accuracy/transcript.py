@@ -1,0 +1,76 @@
+"""Read a transcription or an engine's output, whatever its format."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+
+from legibly.errors import InputError, LimitError
+from legibly.files import read_text
+from legibly.ocr.accuracy.text import check_length
+
+MAX_FILE_BYTES = 200_000_000
+"""Markup takes about 30 bytes a character, so this lets in any file whose text is in the limit."""
+
+_ROOT = re.compile(
+    r"(?:\s++|<\?.*?\?>|<!--.*?-->|<!DOCTYPE(?:[^>\[]|\[.*?\])*+>)*+<(?:[\w.-]+:)?([\w.-]+)",
+    re.DOTALL | re.IGNORECASE,
+)
+_DECLARED_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']([\w-]+)""")
+_HOCR_CLASS = re.compile(r"""class\s*=\s*["']?[\w -]*\bocrx?_""")
+
+
+def read_transcript(path: Path | str) -> str:
+    """The text of a plain text, hOCR, ALTO or PAGE file. Content decides, not the suffix.
+
+    From markup, each line of the page becomes a line that ends in a newline.
+    """
+    path = Path(path)
+    if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
+        raise LimitError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB, the limit")
+    content = _decode(path)
+    if (lines := _markup_lines(path, content)) is not None:
+        content = "".join(f"{line}\n" for line in map(_single_spaced, lines) if line)
+    return check_length(content, path)
+
+
+def _decode(path: Path) -> str:
+    try:
+        return read_text(path)
+    except InputError:
+        data = path.read_bytes() if path.is_file() else b""
+        if not (declared := _DECLARED_ENCODING.match(data)):
+            raise
+        with suppress(LookupError, ValueError):
+            return data.decode(declared[1].decode())
+        raise
+
+
+def _root(content: str) -> str:
+    return found[1].lower() if (found := _ROOT.match(content)) else ""
+
+
+def _markup_lines(path: Path, content: str) -> list[str] | None:
+    """None for plain text, which may well begin with `<`."""
+    if not (root := _root(content)):
+        return None
+    from defusedxml import ElementTree
+
+    from legibly.ocr.accuracy import markup
+
+    try:
+        if root in ("alto", "pcgts"):
+            read_lines = markup.alto_lines if root == "alto" else markup.page_lines
+            return list(read_lines(ElementTree.fromstring(content.lstrip())))
+        if _HOCR_CLASS.search(content):
+            return markup.hocr_lines(content)
+    except (ElementTree.ParseError, ValueError, RecursionError) as error:
+        raise InputError(f"{path}: the markup cannot be read: {error}") from error
+    if root == "html" or content.lstrip().startswith("<?xml"):
+        raise InputError(
+            f"{path}: this <{root}> markup is not hOCR, ALTO or PAGE. Save it as text."
+        )
+    return None
+
+
+def _single_spaced(line: str) -> str:
+    return re.sub("[ \t\r]+", " ", line).strip(" ")
