@@ -1,0 +1,206 @@
+"""Finds lines of dark text in a small grey image, whatever their size and direction.
+
+Ink is what a closing removes. Its blobs give the size of a letter, and the direction in which ink
+follows ink is that of the lines. Turned level and smeared along it, each line is a ridge.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from legibly.geometry.segments import Floats, Segments, weighted_median
+from legibly.image import Pixels
+
+_WIDEST_STROKE_PX = 15
+_LEVEL_LETTER_PX = 5.0  # ridges are traced at the scale that makes a letter this large
+_PIECE_LETTERS = 14
+_ANGLES = np.radians(np.arange(-45, 135, 4))
+_REACH_LETTERS = np.array([1.5, 2.5, 3.6, 5, 7])
+
+
+@dataclass(frozen=True)
+class _Blobs:
+    """Weighted moments of groups of pixels."""
+
+    mass: Floats
+    centre: Floats
+    length: Floats
+    thickness: Floats
+    angle: Floats
+
+
+def find_lines(grey: Pixels, sheet: Pixels | None = None) -> Segments:
+    """Only what lies within the mask `sheet` counts."""
+    if min(grey.shape) < 6:
+        return Segments.none()
+    ink, marks = _ink(grey)
+    if sheet is not None:
+        ink, marks = ink & sheet, marks & sheet
+    letters = _letters(ink, marks)
+    if letters is None:
+        return Segments.none()
+    return _trace(ink, *letters)
+
+
+def _ink(grey: Pixels) -> tuple[Pixels, Pixels]:
+    """Darkness relative to the paper around and clear of its noise; and a mask of the strokes."""
+    window = np.ones((_WIDEST_STROKE_PX,) * 2, np.uint8)
+    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, window)
+    depth = cv2.subtract(paper, grey)
+    # Between the lines, paper shows only its noise. A grained desk has no such gaps.
+    floor = cv2.medianBlur(cv2.erode(np.ascontiguousarray(depth[::6, ::6]), window[:2, :2]), 5)
+    floor = cv2.convertScaleAbs(cv2.blur(floor, (5, 5)), alpha=2.3, beta=3)
+    clear = cv2.subtract(depth, cv2.resize(floor, depth.shape[::-1]))
+    # The offset keeps the noise of a black desk from counting as deep ink.
+    ink = cv2.divide(clear, cv2.add(paper, np.array([16.0])), scale=255)
+    peak = cv2.dilate(ink, window[:9, :9])
+    marks = cv2.compare(ink, cv2.max(cv2.convertScaleAbs(peak, alpha=0.4), 4.0), cv2.CMP_GT)
+    return np.asarray(ink), np.asarray(marks)
+
+
+def _pixels_of(
+    mask: Pixels, connectivity: int = 8
+) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
+    """The x, y and connected component (from 0) of each set pixel."""
+    _, labels = cv2.connectedComponents(mask, connectivity=connectivity)
+    where = np.flatnonzero(mask > 0)
+    y = where // mask.shape[1]
+    return where - y * mask.shape[1], y, labels.ravel()[where].astype(np.intp) - 1
+
+
+def _blobs(x: NDArray[np.intp], y: NDArray[np.intp], group: NDArray[np.intp]) -> _Blobs:
+    mass = np.bincount(group).clip(1).astype(float)
+    u, v = x.astype(float), y.astype(float)
+    mx, my, xx, yy, xy = (np.bincount(group, term) / mass for term in (u, v, u * u, v * v, u * v))
+    xx, yy, xy = xx - mx * mx, yy - my * my, xy - mx * my
+    spread = np.hypot(xx - yy, 2 * xy)
+    # A bar n pixels wide has the variance (n * n - 1) / 12.
+    length, thickness = (np.sqrt(6 * (xx + yy + sign * spread).clip(0) + 1) for sign in (1, -1))
+    return _Blobs(mass, np.stack([mx, my], 1), length, thickness, np.arctan2(2 * xy, xx - yy) / 2)
+
+
+def _letters(ink: Pixels, marks: Pixels) -> tuple[float, float] | None:
+    """The size of a letter in pixels and the angle of the lines in radians."""
+    x, y, blob = _pixels_of(marks)
+    if len(x) < 12:
+        return None
+    blobs = _blobs(x, y, blob)
+    darkness = np.bincount(blob, ink[y, x]) / blobs.mass
+    rule = blobs.length > np.where(blobs.thickness < 3, 12, 25) * blobs.thickness
+    frame = (blobs.mass < 0.12 * blobs.length * blobs.thickness) | (blobs.mass < 5)
+    bulk = np.minimum(blobs.length, 4 * blobs.thickness) * np.sqrt(blobs.thickness.clip(max=12))
+    inky = darkness.clip(max=70) ** 1.5 * ~(rule | frame)
+    weight = bulk * inky
+    if not weight.any():
+        return None
+    size = max(2.5, weighted_median(blobs.thickness, weight))
+    weight *= (blobs.thickness < 3 * size) & (blobs.thickness > 0.4 * size)
+
+    running = np.cumsum((weight / blobs.mass)[blob])
+    chosen = np.searchsorted(running, (np.arange(250) + 0.5) / 250 * running[-1])
+    reach = size * np.concatenate([_REACH_LETTERS, -_REACH_LETTERS])
+    across, down = (
+        np.add.outer(at[chosen].astype(np.float32), np.outer(part, reach).astype("f4").ravel())
+        for at, part in ((x, np.cos(_ANGLES)), (y, np.sin(_ANGLES)))
+    )
+    found = cv2.remap(marks, across, down, cv2.INTER_NEAREST).sum(axis=0, dtype=np.int32)
+    votes = found.reshape(len(_ANGLES), -1).sum(axis=1)
+    angle = _ANGLES[np.convolve(np.pad(votes, 2, "wrap"), [1, 2, 3, 2, 1], "valid").argmax()]
+
+    cos, sin = np.cos(blobs.angle - angle), np.sin(blobs.angle - angle)
+    wide = np.hypot(blobs.length * cos, blobs.thickness * sin)
+    tall = np.hypot(blobs.length * sin, blobs.thickness * cos)
+    weight = np.minimum(wide, 4 * tall) * tall.clip(max=8) * inky * (tall < 5 * wide)
+    return max(2.5, 0.8 * weighted_median(tall, weight)), float(angle)
+
+
+def _level(ink: Pixels, scale: float, angle: float) -> tuple[Pixels, Floats]:
+    """`ink` scaled and turned so that its lines are level, and the 2 x 3 map that leads back.
+
+    Only every second column is sampled, as ridges are smooth along the line.
+    """
+    if scale < 0.6:
+        ink = np.asarray(cv2.blur(ink, (int(0.5 / scale) * 2 + 1,) * 2))
+    cos, sin = np.cos(angle), np.sin(angle)
+    turn = np.array([[cos, -sin], [sin, cos]])
+    left, top, width, height = cv2.boundingRect(ink)
+    frame = (np.array([[0, 0], [1, 0], [1, 1], [0, 1]]) * [width, height] + [left, top]) @ turn
+    start = frame.min(axis=0) - 8 / scale
+    size = np.ceil((np.ptp(frame, axis=0) * scale + 16) / [2, 1]).astype(int)
+    back = np.column_stack([turn / scale, turn @ start])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return np.asarray(cv2.warpAffine(ink, back * [2, 1, 1], size.tolist(), flags=flags)), back
+
+
+def _ridges(level: Pixels, letter: float) -> Pixels:
+    """A mask of the dense bands of lines, again with every second column."""
+
+    def window(rows: float, columns: float) -> Pixels:
+        return np.ones((2 * int(rows * letter) + 1, 2 * int(columns * letter) + 1), np.uint8)
+
+    smear = cv2.blur(level, window(0.25, 0.62).shape[::-1])
+    crest = cv2.convertScaleAbs(cv2.dilate(smear, window(0.8, 0.4)), alpha=0.5)
+    ridges = cv2.compare(smear, cv2.max(crest, 2.0), cv2.CMP_GT)
+    ridges = cv2.morphologyEx(ridges, cv2.MORPH_OPEN, window(0, 0.45))
+    ridges = np.ascontiguousarray(ridges[:, :-1:2])
+    # Part whatever is too tall for a line from the lines that it touches.
+    tall = cv2.morphologyEx(ridges, cv2.MORPH_OPEN, window(1.25, 0))
+    return np.asarray(ridges & (tall | ~cv2.dilate(tall, np.ones((1, 3), np.uint8))))
+
+
+def _trace(ink: Pixels, letter_px: float, angle: float) -> Segments:
+    scale = min(1.0, _LEVEL_LETTER_PX / letter_px)
+    letter = letter_px * scale
+    level, back = _level(ink, scale, angle)
+    x, y, ridge = _pixels_of(_ridges(level, letter), connectivity=4)
+    if not len(x):
+        return Segments.none()
+    piece, line = _cut(x, ridge, _PIECE_LETTERS * letter / 4)
+    blobs = _blobs(4 * x, y, piece)
+    here, onward = level[y, 2 * x].astype(float), level[y, 2 * x + 1]
+    total = np.bincount(piece, here).clip(1)
+    contrast = np.bincount(piece, here * here) / total / 255
+    strokes = np.bincount(piece, np.abs(here - onward)) / total
+
+    length = np.maximum(blobs.length - 0.5 * letter, 1)
+    # A short word's slope is mostly that of its ascenders, so it leans on the page's.
+    slender = (length / blobs.thickness) ** 3
+    segments = Segments(
+        blobs.centre @ back[:, :2].T + back[:, 2],
+        length / scale,
+        blobs.thickness / scale,
+        np.degrees(angle + blobs.angle * slender / (slender + 8)),
+        contrast,
+        line,
+    )
+    plausible = (
+        (length > 1.3 * blobs.thickness)
+        & (length > 1.5 * letter)
+        & (blobs.thickness > max(1.9, 0.45 * letter))
+        & (np.abs(blobs.angle) < 0.5)
+        & (blobs.mass * 4 > 0.55 * blobs.length * blobs.thickness)
+    )
+    if not plausible.any():
+        return Segments.none()
+    # Rules, creases and wood grain are smoother or fainter than the page's own text, even blurred.
+    weight = segments.weight * strokes * plausible
+    thin = blobs.thickness < 0.8 * weighted_median(blobs.thickness, weight)
+    plausible &= strokes > np.where(thin, 0.65, 0.45) * weighted_median(strokes, weight)
+    plausible &= contrast > 0.22 * weighted_median(contrast, weight)
+    return segments[plausible]
+
+
+def _cut(
+    x: NDArray[np.intp], ridge: NDArray[np.intp], longest: float
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Cut ridges into equal pieces, to follow a curl: each pixel's piece, each piece's ridge."""
+    count = ridge.max() + 1
+    first, last = np.full(count, x.max()), np.zeros(count, np.intp)
+    np.minimum.at(first, ridge, x)
+    np.maximum.at(last, ridge, x)
+    span = last - first + 1
+    pieces = np.ceil(span / longest).astype(np.intp)
+    within = ((x - first[ridge]) * (pieces / span)[ridge]).astype(np.intp)
+    return (pieces.cumsum() - pieces)[ridge] + within, np.repeat(np.arange(count), pieces)

@@ -1,0 +1,72 @@
+"""Pieces of text lines, as parallel arrays, and straight strips of pixels cut along them."""
+
+from dataclasses import dataclass, fields, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Straight pieces of text lines, from a word to about 14 text heights long.
+
+    Positions are in pixels, x to the right and y down, so a positive angle is clockwise.
+    """
+
+    centre: Floats
+    """N x 2, as (x, y)."""
+    length: Floats
+    height: Floats
+    """Of the line's dense band: about the x-height of lower case, the full height of capitals."""
+    angle_deg: Floats
+    """Near the page's own angle. It does not tell which end of the line is read first."""
+    contrast: Floats
+    """How much darker than its paper the ink is on the reduced copy, 0 to 1."""
+    line: NDArray[np.integer]
+    """Pieces cut from one unbroken line share this number, and follow each other in order."""
+
+    @classmethod
+    def none(cls) -> Self:
+        nothing = np.zeros(0)
+        return cls(np.zeros((0, 2)), nothing, nothing, nothing, nothing, np.zeros(0, int))
+
+    def __len__(self) -> int:
+        return len(self.length)
+
+    def __getitem__(self, chosen: NDArray[np.bool_ | np.integer] | slice) -> Self:
+        return replace(self, **{f.name: getattr(self, f.name)[chosen] for f in fields(self)})
+
+    @property
+    def direction(self) -> Floats:
+        """Unit vectors along the lines, N x 2."""
+        angle = np.radians(self.angle_deg)
+        return np.stack([np.cos(angle), np.sin(angle)], axis=1)
+
+    @property
+    def weight(self) -> Floats:
+        """How much evidence of text each piece is: its letters, counting faint ones less."""
+        return (self.length / self.height - 1).clip(0.1) * np.sqrt(self.contrast)
+
+    def corners(self, margin: float = 0.0) -> Floats:
+        """Each piece's box, N x 4 x 2, grown on every side by `margin` of its height."""
+        along = self.direction * (self.length / 2 + margin * self.height)[:, None]
+        across = self.direction[:, ::-1] * [-1, 1] * ((0.5 + margin) * self.height)[:, None]
+        offsets = np.stack([-along - across, along - across, along + across, across - along], 1)
+        return self.centre[:, None] + offsets
+
+    def scaled(self, factor: float) -> Self:
+        return replace(
+            self,
+            centre=(self.centre + 0.5) * factor - 0.5,
+            length=self.length * factor,
+            height=self.height * factor,
+        )
+
+
+def weighted_median(values: Floats, weights: Floats) -> float:
+    order = np.argsort(values)
+    running = np.cumsum(weights[order])
+    return float(values[order[np.searchsorted(running, running[-1] / 2)]])

@@ -1,0 +1,70 @@
+"""Moving points and pixels. Whole coordinates are the centres of pixels."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from legibly.geometry.reduce import reduce
+from legibly.geometry.segments import Floats
+from legibly.image import Pixels
+
+_TILE_PX = 1024
+
+
+def project(homography: Floats, points: Floats) -> Floats:
+    """Map points of any shape (..., 2)."""
+    if not points.size:
+        return points
+    flat = np.asarray(points, float).reshape(-1, 1, 2)
+    return np.asarray(cv2.perspectiveTransform(flat, homography)).reshape(points.shape)
+
+
+def scaling(factor: float) -> Floats:
+    """The homography of resizing an image by `factor`."""
+    shift = (factor - 1) / 2
+    return np.array([[factor, 0, shift], [0, factor, shift], [0, 0, 1]])
+
+
+def grid_nodes(size: Sequence[int], spacing: float) -> Floats:
+    """Rows x columns x 2 positions, `spacing` apart, reaching just past an image of `size`."""
+    axes = ((np.arange(int(side / spacing) + 3) - 0.5) * spacing - 0.5 for side in size)
+    return np.dstack(np.meshgrid(*axes))
+
+
+def resample(
+    pixels: Pixels, grid: Floats, size: Sequence[int], spacing: float, *, cubic: bool = False
+) -> Pixels:
+    """An image of `size` (width, height) whose `grid_nodes` show `pixels` at the places `grid`.
+
+    It works in tiles, so that no map is ever as large as the page and no side too long for OpenCV.
+    """
+    stride = np.median(np.linalg.norm(np.diff(grid[::4], axis=1), axis=2)) / spacing
+    if stride > 1.6:
+        pixels, grid = reduce(pixels, 1.2 / stride), project(scaling(1.2 / stride), grid)
+    grid = grid.astype(np.float32)
+    result = np.empty((size[1], size[0], *pixels.shape[2:]), np.uint8)
+    last = np.array(pixels.shape[1::-1]) - 1
+    for top in range(0, size[1], _TILE_PX):
+        for left in range(0, size[0], _TILE_PX):
+            tile = result[top : top + _TILE_PX, left : left + _TILE_PX]
+            first = (np.array([left, top]) + 0.5) / spacing + 0.5
+            (x, y), (right, bottom) = first.astype(int), (first + _TILE_PX / spacing).astype(int)
+            part = grid[y : bottom + 2, x : right + 2]
+            start = (part.min(axis=(0, 1)) - 3).clip(0, last).astype(int)
+            stop = (part.max(axis=(0, 1)) + 3).clip(0, last).astype(int) + 1
+            places = cv2.warpAffine(
+                part - start.astype(np.float32),
+                np.column_stack([np.eye(2) / spacing, first % 1]),
+                tile.shape[1::-1],
+                flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+            tile[:] = cv2.remap(
+                pixels[start[1] : stop[1], start[0] : stop[0]],
+                places,
+                None,
+                cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR,
+                borderMode=cv2.BORDER_REPLICATE,
+            )
+    return result
