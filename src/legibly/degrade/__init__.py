@@ -1,0 +1,1 @@
+"""Pages with known faults: generated documents and seeded degradation models."""

@@ -1,0 +1,63 @@
+"""Made-up text in six languages, expanded from the patterns in languages/."""
+
+import re
+import string
+import tomllib
+import unicodedata
+from functools import cache
+from importlib.resources import files
+from random import Random
+
+LANGUAGES = ("en", "fr", "de", "es", "ru", "el")
+_SLOT = re.compile(r"\{(\w+)\}|[#~^]")
+_WILDCARDS = {"#": string.digits, "~": string.digits[1:], "^": string.ascii_uppercase}
+
+
+@cache
+def _patterns(language: str) -> dict[str, list[str]]:
+    entries: dict[str, str] = {}
+    for name in ("common", language):
+        entries |= tomllib.loads((files(__package__) / f"languages/{name}.toml").read_text("utf-8"))
+    return {
+        name: text.split() if name == "word" else [choice.strip() for choice in text.split("|")]
+        for name, text in entries.items()
+    }
+
+
+def upper(text: str) -> str:
+    """Capitals as they are printed: Greek drops its stress marks."""
+    marked = unicodedata.normalize("NFD", text.upper())
+    return unicodedata.normalize("NFC", re.sub("(?<=[Α-Ω])(\u0308?)\u0301", r"\1", marked))
+
+
+@cache
+def alphabet(language: str) -> str:
+    """Every character that a page in this language can hold."""
+    patterns = "".join("".join(choices) for choices in _patterns(language).values())
+    text = "".join(set(_SLOT.sub("", patterns) + string.ascii_letters + string.digits + "*=-"))
+    return "".join(sorted(set(text + text.upper() + upper(text)) - set("\u0301\u0308")))
+
+
+class Writer:
+    """Fills patterns: `writer("{Product} {price}")` gives, say, "Butter 2.49"."""
+
+    def __init__(self, language: str, dice: Random) -> None:
+        self.language = language
+        self.patterns = _patterns(language)
+        self._dice = dice
+
+    def __call__(self, pattern: str) -> str:
+        return _SLOT.sub(self._fill, pattern)
+
+    def _fill(self, slot: re.Match[str]) -> str:
+        name = slot[1]
+        if name is None:
+            return self._dice.choice(_WILDCARDS[slot[0]])
+        text = self(self._dice.choice(self.patterns[name.lower()]))
+        return text[0].upper() + text[1:] if name[0].isupper() else text
+
+    def paragraph(self, most_sentences: int = 6) -> str:
+        return " ".join(self("{sentence}") for _ in range(self._dice.randint(1, most_sentences)))
+
+    def amount(self, cents: int) -> str:
+        return f"{cents // 100}{self('{point}')}{cents % 100:02}"
