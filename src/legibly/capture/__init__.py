@@ -1,0 +1,1 @@
+"""Photograph documents by a protocol, on a simulated or a real rig."""
