@@ -3,7 +3,7 @@
     python benchmarks/accuracy.py --dinglehopper /path/to/its/venv/bin/python
 
 Every figure comes from a fresh process: the best of as many runs as fit in half a second, and the
-growth of the process's peak memory during them.
+peak memory of the whole process.
 """
 
 import argparse
@@ -49,9 +49,14 @@ def load(tool: str, task: str) -> Callable[[str, str], object]:
 
         functions = [jiwer.cer, jiwer.wer]
     else:
-        from dinglehopper import character_error_rate, seq_align, word_error_rate
+        from dinglehopper import character_error_rate, seq_align
+        from dinglehopper.word_error_rate import word_error_rate, words_normalized
 
-        functions = [character_error_rate, word_error_rate, lambda a, b: list(seq_align(a, b))]
+        functions = [
+            character_error_rate,
+            lambda *texts: word_error_rate(*(list(words_normalized(text)) for text in texts)),
+            lambda *texts: list(seq_align(*texts)),
+        ]
     return functions[TASKS[tool].index(task)]
 
 
@@ -64,18 +69,19 @@ def measure(tool: str, task: str, size: str) -> str:
     function = load(tool, task)
     function("warm up", "warm op")
     run = partial(function, *simulate(*SIZES[size]))
-    before, seconds = peak_megabytes(), []
+    seconds = []
     while sum(seconds) < 0.5:
         start = time.perf_counter()
         run()
         seconds.append(time.perf_counter() - start)
-    return f"{min(seconds) * 1000:10.2f} ms {peak_megabytes() - before:6.0f} MB"
+    return f"{min(seconds) * 1000:10.2f} ms {peak_megabytes():6.0f} MB"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--dinglehopper", metavar="PYTHON", help="an interpreter that has it")
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
+    parser.add_argument("--tools", nargs="+", choices=TASKS, default=list(TASKS))
     parser.add_argument("--timeout", type=float, default=20, metavar="SECONDS")
     parser.add_argument("--one", nargs=3, help=argparse.SUPPRESS)
     arguments = parser.parse_args()
@@ -83,9 +89,9 @@ def main() -> None:
         print(measure(*arguments.one))
         return
     for size in arguments.sizes:
-        for tool, tasks in TASKS.items():
+        for tool in arguments.tools:
             python = arguments.dinglehopper if tool == "dinglehopper" else sys.executable
-            for task in tasks if python else []:
+            for task in TASKS[tool] if python else []:
                 figures = f"stopped after {arguments.timeout:g} s"
                 with suppress(subprocess.TimeoutExpired):
                     command = [python, __file__, "--one", tool, task, size]

@@ -38,7 +38,7 @@ def misread(truth, share, rng):
     return "".join(pieces)
 
 
-@pytest.mark.parametrize("block_columns", [1, 4096])
+@pytest.mark.parametrize("block_columns", [1, 512])
 @pytest.mark.parametrize(
     ("find_gaps", "substitution"), [(align.edit_gaps, 1), (align.subsequence_gaps, 3)]
 )

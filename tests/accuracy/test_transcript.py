@@ -85,6 +85,7 @@ def test_tesseracts_formats_all_give_its_text(tmp_path):
         (HOCR[:-40], "cut short"),
         ('<!DOCTYPE alto [<!ENTITY a "b">]><alto>&a;</alto>', "markup cannot be read"),
         ('<?xml version="1.0"?><TEI>text</TEI>', "not hOCR, ALTO or PAGE"),
+        ('<?xml version="1.0"?> stray <alto/>', "not hOCR, ALTO or PAGE"),
         ("<html><p>text</p></html>", "not hOCR, ALTO or PAGE"),
     ],
 )

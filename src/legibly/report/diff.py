@@ -61,7 +61,7 @@ class _Side:
 def side_by_side(
     truth: str, text: str, *, ignore_case: bool = False, ignore_spaces: bool = False
 ) -> list[tuple[Cell, Cell]]:
-    """Rows of truth and text. Each row begins at a match, so the two sides stay level."""
+    """Rows of truth and text. Rows break at matches, so the two sides stay level."""
     left, right = (_Side.of(side, ignore_case, ignore_spaces) for side in (truth, text))
     gaps = character_gaps(left.compared, right.compared)
     for gap in gaps:
@@ -70,13 +70,15 @@ def side_by_side(
             right.mark(gap.text)
     starts = [(0, 0)]
     for i, j in _matches(gaps, len(left.compared)):
-        if i and j:
+        if left.compared[i] == "\n":
+            starts.append((i + 1, j + 1))
+        elif i > starts[-1][0] and j:
             before, length = {left.before(i), right.before(j)}, i - starts[-1][0]
             between_words = before <= {" ", "\n"} and ("\n" in before or length > _ROW_CHARACTERS)
             if between_words or length > 2 * _ROW_CHARACTERS:
                 starts.append((i, j))
-    starts.append((len(left.compared), len(right.compared)))
-    return [(left.cell(i, k), right.cell(j, n)) for (i, j), (k, n) in pairwise(starts)]
+    bounds = pairwise(dict.fromkeys([*starts, (len(left.compared), len(right.compared))]))
+    return [(left.cell(i, k), right.cell(j, n)) for (i, j), (k, n) in bounds]
 
 
 def diff_report(summary: Summary, *, ignore_case: bool = False, ignore_spaces: bool = False) -> str:

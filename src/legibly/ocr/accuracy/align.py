@@ -19,7 +19,7 @@ from legibly.errors import LimitError
 MAX_CELLS = 200_000_000_000
 """The longer text's length times the number of differences: about two minutes of work."""
 _BLOCK_CELLS = 1 << 25
-_MAX_BLOCK_COLUMNS = 4096
+_MAX_BLOCK_COLUMNS = 512
 _CHUNK_ROWS = 1024
 
 _Symbols = Sequence[Hashable]
@@ -44,9 +44,9 @@ def edit_distance(truth: _Symbols, text: _Symbols, most: int | None = None) -> i
 
 def common_length(truth: _Symbols, text: _Symbols) -> int:
     """The length of the longest common subsequence."""
-    longer = max(len(truth), len(text))
-    floor = longer - edit_distance(truth, text) if longer > 20_000 else 0  # Narrows the band.
-    return LCSseq.similarity(truth, text, score_cutoff=floor)
+    # Most texts are mostly right, and a cutoff narrows the band. Below it, the answer is 0.
+    likely = min(len(truth), len(text)) * 5 // 6
+    return LCSseq.similarity(truth, text, score_cutoff=likely) or LCSseq.similarity(truth, text)
 
 
 def edit_gaps(truth: _Symbols, text: _Symbols) -> list[Gap]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator
 from html.parser import HTMLParser
+from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 _HOCR_LINES = {"ocr_line", "ocrx_line", "ocr_header", "ocr_footer", "ocr_caption", "ocr_textfloat"}
-_HTML_BLOCKS = {"div", "p", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
+_HTML_BLOCKS = {"br", "div", "p", "li", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
 _HTML_UNSEEN = {"head", "script", "style", "del"}  # hOCR keeps second guesses in <del>.
 _TESSERACT_GUESSES = ("lstm_choices", "timestep", "choice_", "symbol_")
 _PAGE_PARTS = {"TextRegion": ("TextLine", "\n"), "TextLine": ("Word", " "), "Word": ("Glyph", "")}
@@ -15,7 +16,7 @@ def hocr_lines(document: str) -> list[str]:
     parser = _Hocr()
     parser.feed(document)
     parser.close()
-    if any(tag == "div" for tag, _ in parser.open):
+    if any(tag.name == "div" for tag in parser.open):
         raise ValueError("it is cut short")
     return "".join(parser.pieces).split("\n")
 
@@ -73,42 +74,42 @@ def _page_text(element: Element) -> str:
     return own
 
 
+class _OpenTag(NamedTuple):
+    name: str
+    separator: str = ""
+    in_word: bool = False
+    unseen: bool = False
+
+
 class _Hocr(HTMLParser):
     """hOCR is HTML, and need not be well-formed XML."""
 
     def __init__(self) -> None:
         super().__init__()
         self.pieces: list[str] = []
-        self.open: list[tuple[str, str]] = [("", "")]
-        """Each open tag, with what separates it from its neighbours, or "unseen"."""
+        self.open = [_OpenTag("")]
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         attributes = {name: value or "" for name, value in attrs}
         classes = attributes.get("class", "").split()
-        if tag == "br":
-            self.pieces.append("\n")
-        elif tag in _HTML_UNSEEN or attributes.get("id", "").startswith(_TESSERACT_GUESSES):
-            self.open.append((tag, "unseen"))
-        elif "ocrx_word" in classes or "ocr_word" in classes or tag == "td":
-            self._enter(tag, " ")
-        elif tag in _HTML_BLOCKS or _HOCR_LINES.intersection(classes):
-            self._enter(tag, "\n")
-        else:
-            self._enter(tag, "")
+        is_word = "ocrx_word" in classes or "ocr_word" in classes
+        is_line = tag in _HTML_BLOCKS or not _HOCR_LINES.isdisjoint(classes)
+        separator = " " if is_word or tag == "td" else "\n" if is_line else ""
+        unseen = tag in _HTML_UNSEEN or attributes.get("id", "").startswith(_TESSERACT_GUESSES)
+        parent = self.open[-1]
+        self.open.append(
+            _OpenTag(tag, separator, is_word or parent.in_word, unseen or parent.unseen)
+        )
+        self.pieces.append(separator)
 
     def handle_endtag(self, tag: str) -> None:
         for depth in range(len(self.open) - 1, 0, -1):
-            if self.open[depth][0] == tag:
-                self.pieces.append(self.open[depth][1].replace("unseen", ""))
+            if self.open[depth].name == tag:
+                self.pieces.append(self.open[depth].separator)
                 del self.open[depth:]
                 return
 
     def handle_data(self, data: str) -> None:
-        roles = [role for _, role in self.open if role]
-        if "unseen" in roles or (roles[-1:] == [" "] and data.isspace()):
-            return
-        self.pieces.append(data.replace("\n", " "))
-
-    def _enter(self, tag: str, separator: str) -> None:
-        self.open.append((tag, separator))
-        self.pieces.append(separator)
+        # Inside a word, blanks are only the indentation of its letters' tags.
+        if not (self.open[-1].unseen or (self.open[-1].in_word and data.isspace())):
+            self.pieces.append(data.replace("\n", " "))

@@ -13,7 +13,7 @@ from legibly.ocr.accuracy.text import nfc
 _TEXT = "txt|text|xml|html?|xhtml|hocr|alto|page|gt|truth|ocr|pred"
 _IS_TEXT = re.compile(rf"\.(?:{_TEXT})$", re.IGNORECASE)
 _SUFFIXES = re.compile(rf"(?:\.(?:{_TEXT}|png|jpe?g|tiff?|pdf|webp|bmp)|[_-]gt)+$", re.IGNORECASE)
-_TRUTH_TAG = re.compile(r"[._-]gt\b|\.truth\b", re.IGNORECASE)
+_TRUTH_TAG = re.compile(rf"(?:[._-]gt|\.truth)(?:\.(?:{_TEXT}))*$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,9 @@ def _root(content: str) -> str:
 
 def _markup_lines(path: Path, content: str) -> list[str] | None:
     """None for plain text, which may well begin with `<`."""
-    if not (root := _root(content)):
+    root = _root(content)
+    is_document = root == "html" or content.lstrip().startswith("<?xml")
+    if not (root or is_document):
         return None
     from defusedxml import ElementTree
 
@@ -65,10 +67,8 @@ def _markup_lines(path: Path, content: str) -> list[str] | None:
             return markup.hocr_lines(content)
     except (ElementTree.ParseError, ValueError, RecursionError) as error:
         raise InputError(f"{path}: the markup cannot be read: {error}") from error
-    if root == "html" or content.lstrip().startswith("<?xml"):
-        raise InputError(
-            f"{path}: this <{root}> markup is not hOCR, ALTO or PAGE. Save it as text."
-        )
+    if is_document:
+        raise InputError(f"{path}: this markup is not hOCR, ALTO or PAGE. Save it as text.")
     return None
 
 
