@@ -43,3 +43,25 @@ IgnoreCaseOption = Annotated[
 IgnoreSpacesOption = Annotated[
     bool, Option("--ignore-spaces", help="Character accuracy ignores spaces and line breaks.")
 ]
+LangOption = Annotated[str, Option("--lang", help="Tesseract's languages, such as eng+fra.")]
+TargetOption = Annotated[
+    str | None,
+    Option(
+        "--target",
+        metavar="COLUMN",
+        help="The ground truth: a column, or word_recall, word_accuracy or accuracy by running "
+        "OCR. Default: the dataset's own accuracies, else word_recall.",
+    ),
+]
+TargetEngineOption = Annotated[
+    str | None,
+    Option(
+        "--engine",
+        metavar="ENGINE",
+        help='When OCR runs: tesseract (default), rapidocr, or "NAME=COMMAND {image}".',
+    ),
+]
+JoinOption = Annotated[
+    list[Path] | None,
+    Option("--join", metavar="TABLE", help="Add a table's columns by file_name. Repeatable."),
+]

@@ -11,11 +11,13 @@ from typing import Any, TypeVar
 
 from legibly.cli.options import Format
 from legibly.dataset.table import json_text, table_lines
+from legibly.errors import InputError
 from legibly.files import open_output
 
 Item = TypeVar("Item")
 
 _ROWS_THAT_SET_WIDTHS = 200  # Later rows stream out under them, so that memory stays flat.
+_ERRORS_NAMED = 10
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
@@ -74,7 +76,7 @@ def aligned(rows: Iterable[Mapping[str, Any]], columns: Sequence[str]) -> Iterat
 
 
 def show(cell: object) -> str:
-    """A cell for people. Control characters are spelled out, so that they cannot drive a terminal."""
+    """A cell for people. Control characters are spelled out, lest they drive the terminal."""
     if cell is None or (isinstance(cell, float) and math.isnan(cell)):
         return ""
     if isinstance(cell, float):
@@ -84,6 +86,30 @@ def show(cell: object) -> str:
 
 def note(text: str) -> None:
     print("\n".join(map(show, text.split("\n"))), file=sys.stderr)
+
+
+class Tally:
+    """Counts the rows that carry an `error`, to name them and set the exit code at the end."""
+
+    def __init__(self) -> None:
+        self.pages = self.failed = 0
+        self._first_errors: list[str] = []
+
+    def watch(self, rows: Iterable[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+        for row in rows:
+            self.pages += 1
+            if error := row.get("error"):
+                self.failed += 1
+                name = row.get("file_name", "")
+                if self.failed <= _ERRORS_NAMED:
+                    self._first_errors.append(error if name in error else f"{name}: {error}")
+            yield row
+
+    def finish(self) -> None:
+        if self.failed:
+            count = f"{self.failed} of {self.pages} pages failed:"
+            more = ["..."] * (self.failed > _ERRORS_NAMED)
+            raise InputError("\n  ".join([count, *self._first_errors, *more]))
 
 
 def progress(items: Iterable[Item], total: int | None = None, label: str = "") -> Iterator[Item]:

@@ -1,9 +1,9 @@
 """A dataset: a table with one row a page, and the folder that its paths start from."""
 
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, reduce
 from pathlib import Path, PurePosixPath
 
 from legibly.dataset.layouts import published_rows
@@ -69,18 +69,17 @@ class Dataset:
                 continue
             name = self.table.find(column) or column
             cells = [match.get(column, "") for match in matches]
-            if any(
-                cell and row.get(name) not in (None, "", cell) for row, cell in zip(rows, cells)
-            ):  # noqa: B905
+            pairs = list(zip(rows, cells, strict=True))
+            if any(cell and row.get(name) not in (None, "", cell) for row, cell in pairs):
                 name = f"{Path(other.name).stem}.{column}"
             if name not in columns:
                 columns.append(name)
-            for row, cell in zip(rows, cells, strict=True):
+            for row, cell in pairs:
                 row[name] = cell or row.get(name, "")
         return Dataset(self.root, Table(columns, rows, self.table.name))
 
 
-def open_dataset(path: str | Path) -> Dataset:
+def open_dataset(path: str | Path, joins: Iterable[Path] = ()) -> Dataset:
     """Open a table, a folder with a `metadata` table, a published set, or plain images."""
     path = Path(path)
     if not path.exists():
@@ -96,7 +95,7 @@ def open_dataset(path: str | Path) -> Dataset:
         table = Table(list(rows[0]) if rows else [], rows, str(path))
     if not table.rows:
         raise InputError(f"{path}: there are no pages in it")
-    return Dataset(root, table)
+    return reduce(Dataset.join, map(read_table, joins), Dataset(root, table))
 
 
 def _table_of(path: Path) -> Path | None:

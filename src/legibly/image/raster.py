@@ -69,7 +69,7 @@ def read_page(stream: BinaryIO, format: str, number: int, grey: bool) -> Pixels:
 def _read_grey_jpeg(image: Image.Image) -> Pixels:
     """Decode straight into the array, since this is the floor under every score."""
     pixels = np.empty((image.height, image.width), np.uint8)
-    image.im = Image.frombuffer("L", image.size, pixels, "raw", "L", 0, 1).im  # type: ignore[arg-type]
+    image.im = Image.frombuffer("L", image.size, pixels, "raw", "L", 0, 1).im
     image.load()
     return _oriented(pixels, image.getexif().get(Tag.Orientation))
 

@@ -8,10 +8,12 @@ from typing import TYPE_CHECKING
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from legibly import __version__
+from legibly.errors import InputError
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+    from legibly.dataset import Page
     from legibly.image import Pixels
 
 COLOURS = ("#2563a8", "#d9730d", "#2e8b57", "#b83a4b", "#7a5bb5", "#8a6d3b", "#1597a5", "#c45ba0")
@@ -59,6 +61,14 @@ def thumbnail_uri(pixels: "Pixels", longest_side: int = 480) -> str:
     from legibly.image import encode, shrink
 
     return _data_uri("jpeg", encode(shrink(pixels, longest_side), "jpeg", quality=80))
+
+
+def page_uri(page: "Page") -> str | None:
+    """A page's thumbnail, or None if it cannot be read: a table may come without its images."""
+    try:
+        return thumbnail_uri(page.read())
+    except InputError:
+        return None
 
 
 def _data_uri(format: str, data: bytes) -> str:

@@ -1,0 +1,1 @@
+"""Judging methods and enhancers against ground truth."""

@@ -1,0 +1,202 @@
+"""From scores and a target to the figures that say which method predicts it best."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from legibly.bench import statistics
+from legibly.bench.collect import Scores, Trial
+from legibly.bench.statistics import Bootstrap, Vector
+from legibly.dataset import Row, Table
+from legibly.dataset.pages import natural_key
+
+_FIGURES = (
+    *("srocc", "srocc_interval", "plcc", "plcc_interval", "plcc_logistic", "krcc", "rmse", "mae"),
+    *("median_srocc", "median_plcc", "p_value", "distortion", "gate"),
+)
+
+
+def leaderboard(trial: Trial, by: Sequence[str] = (), resamples: int = 1000, seed: int = 0) -> Row:
+    """The benchmark's result in its JSON form, best method first."""
+    table, target = trial.dataset.table, trial.target.values
+    known = ~np.isnan(target)
+    bootstrap, unit = bootstrap_for(table, known, resamples, seed)
+    documents = groups_of(table, "document", known) if table.find("document") else {}
+    entries, draws = [], {}
+    for method in trial.methods:
+        used = known & ~np.isnan(method.values)
+        entry = _counts(table, method, known, used) | dict.fromkeys(_FIGURES)
+        entry["undefined"] = statistics.why_undefined(method.values[used], target[used])
+        if not entry["undefined"]:
+            draws[method.name] = bootstrap.correlations(method.values, target, used)
+            entry |= _agreement(method.values[used], target[used], draws[method.name])
+            within = _within(method.values, target, documents)
+            for figure in ("srocc", "plcc"):
+                defined = [each[figure] for each in within if each[figure] is not None]
+                entry[f"median_{figure}"] = float(np.median(defined)) if defined else None
+        entry |= {"distortion": _distortions(table, method), "gate": _gate(method, target)}
+        entries.append((method, entry))
+    # A method that runs backwards, as an error or a blur level does, predicts just as well.
+    entries.sort(key=lambda pair: 1 if pair[1]["undefined"] else -abs(pair[1]["srocc"]))
+    for pair in entries[1:]:
+        if not pair[1]["undefined"]:
+            pair[1]["p_value"] = _against_best(entries[0], pair, target, bootstrap, draws)
+
+    ranked = [method for method, _ in entries]
+    return {
+        "target": trial.target.name,
+        "pages": len(table.rows),
+        "pages_with_target": int(known.sum()),
+        "mean_target": float(target[known].mean()) if known.any() else None,
+        "documents": len(documents) or None,
+        "bootstrap": {"over": unit, "resamples": resamples, "seed": seed},
+        "methods": [entry for _, entry in entries],
+        "by": {name: _breakdown(ranked, target, groups_of(table, name, known)) for name in by},
+        "unreadable": failures(table, trial.unreadable),
+    }
+
+
+def groups_of(table: Table, column: str, used: Vector) -> dict[str, Vector]:
+    """The `used` rows for each value of a column, in natural order."""
+    rows = defaultdict(list)
+    for index, cell in enumerate(table.column(column)):
+        if used[index]:
+            rows["" if cell is None else str(cell)].append(index)
+    return {value: np.array(rows[value]) for value in sorted(rows, key=natural_key)}
+
+
+def bootstrap_for(table: Table, used: Vector, resamples: int, seed: int) -> tuple[Bootstrap, str]:
+    """Over documents; over pages if the table names fewer than two."""
+    cells = [row.get("document") for row in table.rows]
+    by_document = len({cells[index] for index in np.flatnonzero(used)} - {None, ""}) > 1
+    numbers: dict[object, int] = {}
+    units = np.zeros(len(cells), np.intp)
+    for index in np.flatnonzero(used):
+        unit = (by_document and cells[index]) or (index,)
+        units[index] = numbers.setdefault(unit, len(numbers))
+    return Bootstrap(units, resamples, seed), "documents" if by_document else "pages"
+
+
+def failures(table: Table, errors: dict[int, str]) -> list[Row]:
+    rows = ((table.rows[index], error) for index, error in errors.items())
+    return [
+        {"file_name": row["file_name"], "page": row.get("page") or 1, "error": error}
+        for row, error in rows
+    ]
+
+
+def _counts(table: Table, method: Scores, known: Vector, used: Vector) -> Row:
+    errors = {row: error for row, error in method.errors.items() if known[row]}
+    return {
+        "name": method.name,
+        "pages": int(used.sum()),
+        "failed": len(errors),
+        "failures": failures(table, errors),
+        "seconds_per_page": float(np.median(method.seconds)) if method.seconds else None,
+    }
+
+
+def _agreement(scores: Vector, target: Vector, draws: Vector) -> Row:
+    srocc, plcc = statistics.correlations(scores, target)[:, 0].tolist()
+    mapped, _ = statistics.mapped_to_target(scores, target)
+    rmse = float(np.sqrt(np.mean((mapped - target) ** 2)))
+    enough = len(scores) >= statistics.MIN_PAGES_FOR_LOGISTIC
+    both_shares = scores.min() >= 0 and max(scores.max(), target.max()) <= 1
+    return {
+        "srocc": srocc,
+        "srocc_interval": statistics.interval(draws[0]),
+        "plcc": plcc,
+        "plcc_interval": statistics.interval(draws[1]),
+        # For a least-squares fit, the correlation follows from the residual.
+        "plcc_logistic": max(0, 1 - rmse**2 / float(target.var())) ** 0.5 if enough else None,
+        "krcc": statistics.kendall(scores, target),
+        "rmse": rmse,
+        "mae": float(np.abs(scores - target).mean()) if both_shares else None,
+    }
+
+
+def _within(scores: Vector, target: Vector, groups: dict[str, Vector]) -> list[Row]:
+    figures = []
+    for rows in groups.values():
+        pairs = tuple(each[rows[~np.isnan(scores[rows])]] for each in (scores, target))
+        reason = statistics.why_undefined(*pairs)
+        srocc, plcc = (None, None) if reason else statistics.correlations(*pairs)[:, 0].tolist()
+        figures.append({"pages": len(pairs[0]), "srocc": srocc, "plcc": plcc, "undefined": reason})
+    return figures
+
+
+def _breakdown(methods: list[Scores], target: Vector, groups: dict[str, Vector]) -> list[Row]:
+    within = {method.name: _within(method.values, target, groups) for method in methods}
+    return [
+        {
+            "value": value,
+            "pages": len(rows),
+            "mean_target": float(target[rows].mean()),
+            "methods": [{"name": name, **figures[index]} for name, figures in within.items()],
+        }
+        for index, (value, rows) in enumerate(groups.items())
+    ]
+
+
+def _against_best(
+    best: tuple[Scores, Row],
+    other: tuple[Scores, Row],
+    target: Vector,
+    bootstrap: Bootstrap,
+    draws: dict[str, Vector],
+) -> float | None:
+    """The paired test on SROCC, over the pages that both methods scored."""
+    shared = ~np.isnan(target + best[0].values + other[0].values)
+    if shared.sum() < statistics.MIN_PAGES:
+        return None
+
+    def strength(method: Scores, entry: Row) -> Any:
+        if entry["pages"] == shared.sum():
+            return np.sign(entry["srocc"]) * draws[method.name][0]
+        return np.sign(entry["srocc"]) * bootstrap.correlations(method.values, target, shared)[0]
+
+    return statistics.p_value(strength(*best) - strength(*other))
+
+
+def _distortions(table: Table, method: Scores) -> Row | None:
+    """Accuracy and confusion matrix of the worst defect named, against `distortion`."""
+    named = {
+        row: result.defects[0].kind if result.defects else "none"
+        for row, result in method.results.items()
+    }
+    column = method.name.startswith("column:") and table.find(f"{method.name[7:]}_distortion")
+    if column:
+        named = {row: cell or "none" for row, cell in enumerate(table.column(column))}
+    elif not any(result.defects or result.verdict for result in method.results.values()):
+        return None
+    pairs = Counter(
+        (truth.lower(), kind.lower())
+        for row, kind in named.items()
+        if (truth := table.rows[row].get("distortion"))
+    )
+    if not pairs:
+        return None
+    truths = sorted({truth for truth, _ in pairs})
+    kinds = truths + sorted({kind for _, kind in pairs} - set(truths))
+    return {
+        "accuracy": sum(pairs[truth, truth] for truth in truths) / pairs.total(),
+        "confusion": {truth: {kind: pairs[truth, kind] for kind in kinds} for truth in truths},
+    }
+
+
+def _gate(method: Scores, target: Vector) -> Row | None:
+    """For methods with verdicts and intervals: can they be trusted as a gate?"""
+    rows = [
+        (target[row], result.verdict == "accept", *result.interval)
+        for row, result in method.results.items()
+        if result.interval and not np.isnan(target[row])
+    ]
+    if not rows or np.nanmax(target) > 1:
+        return None
+    truth, accepted, low, high = np.array(rows).T
+    figures: Row = {"coverage": float(np.mean((low <= truth) & (truth <= high)))}
+    for name, chosen in (("bad", truth < 0.5), ("good", truth > 0.9)):
+        figures |= {name: int(chosen.sum()), f"{name}_accepted": int(accepted[chosen].sum())}
+    return figures

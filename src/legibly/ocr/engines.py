@@ -1,0 +1,205 @@
+"""The engines: Tesseract, RapidOCR and any command line, behind one small protocol."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+from dataclasses import dataclass, field
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import Any, Protocol
+
+from legibly.errors import LegiblyError, UsageError, require_extra
+from legibly.files import fingerprint, read_text
+from legibly.image import Pixels, encode
+from legibly.ocr.accuracy import read_transcript
+
+TIMEOUT_S = 300.0
+
+
+class EngineError(LegiblyError):
+    """An engine crashed or timed out on a page, which says nothing about its accuracy."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    confidence: float | None = None
+    """The engine's own mean confidence from 0 to 1; 0 if it found no text."""
+    seconds: float = 0
+
+
+class Engine(Protocol):
+    """An engine's `repr` must hold every setting that changes what it reads: it keys the cache."""
+
+    @property
+    def name(self) -> str: ...
+
+    def version(self) -> str:
+        """Raises `UsageError`, saying what to install, if the engine cannot run."""
+
+    def read(self, pixels: Pixels) -> Reading: ...
+
+
+def engine_named(spec: str, lang: str = "eng", timeout_s: float = TIMEOUT_S) -> Engine:
+    """A checked engine from "tesseract", "rapidocr" or "NAME=COMMAND {image}"."""
+    engine: Engine
+    if spec.lower() == "tesseract":
+        engine = Tesseract(lang, timeout_s)
+    elif spec.lower() == "rapidocr":
+        engine = RapidOcr()
+    elif "{image}" in spec:
+        named = re.fullmatch(r"(\w+)=(.+)", spec, re.DOTALL)
+        name, line = named.groups() if named else ("command", spec)
+        try:
+            engine = Command(name.lower(), tuple(shlex.split(line)), timeout_s)
+        except ValueError as error:
+            raise UsageError(f"cannot split the command {line}: {error}") from error
+    else:
+        raise UsageError(
+            f'unknown engine "{spec}". Use tesseract, rapidocr or "NAME=COMMAND {{image}}".'
+        )
+    engine.version()
+    return engine
+
+
+@dataclass(frozen=True)
+class Tesseract:
+    """As in SmartDoc-QA: automatic page segmentation, without orientation detection."""
+
+    lang: str = "eng"
+    timeout_s: float = field(default=TIMEOUT_S, repr=False)
+    name: str = "tesseract"
+
+    def version(self) -> str:
+        number, installed = _installed_tesseract()
+        if missing := [each for each in self.lang.split("+") if each not in installed]:
+            package = f"tesseract-ocr-{missing[0].lower().replace('_', '-')}"
+            raise UsageError(
+                f'Tesseract has no language "{missing[0]}" (it has {", ".join(installed)}). '
+                f"Run: apt install {package}, or: brew install tesseract-lang"
+            )
+        return number
+
+    def read(self, pixels: Pixels) -> Reading:
+        with TemporaryDirectory(prefix="legibly-") as folder:
+            image, base = Path(folder, "page.pnm"), Path(folder, "page")
+            image.write_bytes(encode(pixels, "pnm"))
+            command = ["tesseract", str(image), str(base), "-l", self.lang, "txt", "tsv"]
+            _run(command, Path(folder), self.timeout_s)
+            rows = (line.split("\t") for line in read_text(base.with_suffix(".tsv")).split("\n"))
+            words = [float(row[10]) for row in rows if row[0] == "5" and row[11].strip()]
+            return Reading(read_text(base.with_suffix(".txt")), fmean(words or [0]) / 100)
+
+
+@cache
+def _installed_tesseract() -> tuple[str, list[str]]:
+    if not shutil.which("tesseract"):
+        raise UsageError(
+            "Tesseract is not installed. Run: apt install tesseract-ocr, or: brew install tesseract"
+        )
+    banner, languages = (
+        subprocess.run(["tesseract", flag], capture_output=True, text=True, check=False).stdout
+        for flag in ("--version", "--list-langs")
+    )
+    return banner.partition("\n")[0].removeprefix("tesseract "), languages.splitlines()[1:]
+
+
+@dataclass(frozen=True)
+class RapidOcr:
+    """RapidOCR with the models in its wheel. It reduces large pages, so it needs no timeout."""
+
+    name: str = "rapidocr"
+
+    def version(self) -> str:
+        require_extra("rapidocr", "rapidocr")
+        return version("rapidocr")
+
+    def read(self, pixels: Pixels) -> Reading:
+        found = _loaded_rapidocr()(pixels if pixels.ndim == 2 else pixels[..., ::-1].copy())  # BGR
+        if not getattr(found, "txts", None):
+            return Reading("", 0)
+        text, previous = "", None
+        for words, box in zip(found.txts, found.boxes, strict=True):
+            if previous is not None:  # Boxes run clockwise from the top left.
+                continues = previous[1, 1] < (box[0, 1] + box[3, 1]) / 2 < previous[2, 1]
+                text += " " if continues else "\n"
+            text, previous = text + words, box
+        return Reading(text + "\n", fmean(found.scores))
+
+
+@cache
+def _loaded_rapidocr() -> Any:
+    from rapidocr import RapidOCR
+
+    threads = int(os.environ.get("OMP_NUM_THREADS", -1))  # 1 in a worker; -1 is every core.
+    return RapidOCR(
+        params={
+            "Global.log_level": "critical",
+            "EngineConfig.onnxruntime.intra_op_num_threads": threads,
+        }
+    )
+
+
+@dataclass(frozen=True)
+class Command:
+    """Any program, run without a shell. `{image}` in its arguments becomes a PNG file's path.
+
+    It gives text, hOCR, ALTO or PAGE on stdout, or in the file that `{text}` stands for.
+    """
+
+    name: str
+    arguments: tuple[str, ...]
+    timeout_s: float = field(default=TIMEOUT_S, repr=False)
+
+    def version(self) -> str:
+        """A mark that changes when the program, or a script that it is given, does."""
+        if not (program := shutil.which(self.arguments[0])):
+            raise UsageError(
+                f'found no program "{self.arguments[0]}". Install it or give its path.'
+            )
+        files = [Path(each).stat() for each in (program, *self.arguments) if os.path.isfile(each)]  # noqa: PTH113 (any text)
+        stamp = fingerprint([(file.st_size, file.st_mtime_ns) for file in files])
+        return f"{Path(program).name} {stamp[:8]}"
+
+    def read(self, pixels: Pixels) -> Reading:
+        with TemporaryDirectory(prefix="legibly-") as folder:
+            image, text = Path(folder, "page.png"), Path(folder, "page.txt")
+            image.write_bytes(encode(pixels, "png"))
+            command = [
+                each.replace("{image}", str(image)).replace("{text}", str(text))
+                for each in self.arguments
+            ]
+            stdout = _run(command, Path(folder), self.timeout_s)
+            if not any("{text}" in each for each in self.arguments):
+                return Reading(read_transcript(stdout))
+            if not text.exists():
+                raise EngineError(f"{self.name} ended without writing its {{text}} file")
+            return Reading(read_transcript(text))
+
+
+def _run(command: list[str], folder: Path, timeout_s: float) -> Path:
+    """Run an engine on one thread, and give the file with its stdout."""
+    name, out, log = Path(command[0]).name, folder / "stdout", folder / "stderr"
+    # Files, not pipes: a helper process of a killed engine would hold a pipe open.
+    with out.open("wb") as stdout, log.open("wb") as stderr:
+        try:
+            code = subprocess.call(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=stdout,
+                stderr=stderr,
+                timeout=timeout_s,
+                env=os.environ | {"OMP_THREAD_LIMIT": "1"},
+            )
+        except subprocess.TimeoutExpired:
+            raise EngineError(f"{name} timed out after {timeout_s:g} s") from None
+    if code:
+        how = f"was killed by signal {-code}" if code < 0 else f"failed with exit code {code}"
+        last_words = log.read_text(errors="replace").strip().splitlines()[-2:]
+        raise EngineError(": ".join([f"{name} {how}", *last_words]))
+    return out

@@ -1,0 +1,91 @@
+"""The benchmark's report: leaderboard, scatter plots, reject curves and the worst misses."""
+
+import warnings
+
+import numpy as np
+
+from legibly.bench import statistics
+from legibly.bench.collect import Scores, Trial
+from legibly.bench.statistics import Vector
+from legibly.dataset import Row
+from legibly.report.html import COLOURS, figure_uri, new_figure, page_uri, render
+
+_MISSES = 4
+_METHODS_WITH_MISSES = 3
+_MAX_DOTS = 5000
+
+
+def bench_report(trial: Trial, summary: Row) -> str:
+    by_name = {method.name: method for method in trial.methods}
+    defined = [entry for entry in summary["methods"] if not entry["undefined"]]
+    plots, misses = [], {}
+    for place, entry in enumerate(defined):
+        rows, scores, target = _pairs(by_name[entry["name"]], trial)
+        mapped, _ = statistics.mapped_to_target(scores, target)
+        plots.append((entry, _scatter(scores, target, mapped, COLOURS[place % len(COLOURS)])))
+        if place < _METHODS_WITH_MISSES:
+            misses[entry["name"]] = [
+                _miss(trial, rows[worst], scores[worst], mapped[worst])
+                for worst in np.argsort(-np.abs(mapped - target))[:_MISSES]
+            ]
+    return render(
+        "bench.html",
+        summary=summary,
+        dataset=trial.dataset.root.resolve().name,
+        plots=plots,
+        curves=_reject_curves(trial, defined, by_name) if defined else None,
+        misses=misses,
+    )
+
+
+def _pairs(method: Scores, trial: Trial) -> tuple[Vector, Vector, Vector]:
+    rows = np.flatnonzero(~np.isnan(method.values + trial.target.values))
+    return rows, method.values[rows], trial.target.values[rows]
+
+
+def _miss(trial: Trial, index: int, score: float, expected: float) -> Row:
+    row = trial.dataset.table.rows[index]
+    return {
+        "name": row["file_name"],
+        "picture": page_uri(trial.dataset.page(row)),
+        "score": score,
+        "expected": expected,
+        "target": trial.target.values[index],
+    }
+
+
+def _scatter(scores: Vector, target: Vector, mapped: Vector, colour: str) -> str:
+    figure = new_figure(3.4, 2.6)
+    axes = figure.subplots()
+    dots = slice(None, None, 1 + len(scores) // _MAX_DOTS)
+    opacity = 0.55 if len(scores) < 1000 else 0.2
+    axes.scatter(scores[dots], target[dots], s=12, color=colour, alpha=opacity, linewidths=0)
+    order = np.argsort(scores)
+    axes.plot(scores[order], mapped[order], color="#1c2128", linewidth=1.2)
+    axes.set(xlabel="score", ylabel="target")
+    axes.locator_params(nbins=5)
+    return figure_uri(figure)
+
+
+def _reject_curves(trial: Trial, entries: list[Row], by_name: dict[str, Scores]) -> Row:
+    known = trial.target.values[~np.isnan(trial.target.values)]
+    is_accuracy = known.max() <= 1
+    shares = np.linspace(0, 0.9, 91)
+    figure = new_figure(8, 4)
+    axes = figure.subplots()
+
+    def draw(scores: Vector, target: Vector, **style: str) -> None:
+        kept = statistics.kept_after_rejecting(scores, target, shares)
+        axes.plot(100 * shares, 1 - kept if is_accuracy else kept, **style)  # type: ignore[arg-type]
+
+    for place, entry in enumerate(entries):
+        _, scores, target = _pairs(by_name[entry["name"]], trial)
+        lap, shade = divmod(place, len(COLOURS))
+        line = "--" if lap else "-"
+        draw(np.sign(entry["srocc"]) * scores, target, color=COLOURS[shade], linestyle=line)
+    draw(known, known, color="#888", linestyle=":")
+    axes.set(xlabel="pages rejected (%)", ylabel="mean error" if is_accuracy else "mean target")
+    labels = [*(entry["name"] for entry in entries), "a perfect method"]
+    with warnings.catch_warnings(action="ignore"):  # A name may hold glyphs that the font lacks.
+        figure.legend(axes.lines, labels, loc="outside right upper", frameon=False, fontsize=9)
+        return {"picture": figure_uri(figure), "is_accuracy": is_accuracy}

@@ -1,0 +1,87 @@
+"""Every way to score a page, behind one name: built in, or the user's function."""
+
+import inspect
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from legibly.errors import LegiblyError, UsageError
+from legibly.image import Pixels
+from legibly.score import full_reference, sharpness
+from legibly.score.result import Defect, Result
+from legibly.usercode import load_function
+
+NO_REFERENCE = ("laplacian", "tenengrad", "crete", "dom", "ocr_confidence")
+FULL_REFERENCE = ("psnr", "ssim", "ms_ssim", "gmsd")
+
+
+@dataclass(frozen=True)
+class Method:
+    name: str
+    function: Callable[..., Any]
+    grey: bool = True
+    """Whether it is given luma, which decodes faster, or the page's own colours."""
+    needs_reference: bool = False
+
+    def __call__(self, *images: Pixels) -> Result:
+        """Score a page, or a page and its aligned reference."""
+        answer = self.function(*images)
+        if isinstance(answer, Result):
+            return replace(answer, method=self.name)
+        score, kind = answer if isinstance(answer, tuple) and len(answer) == 2 else (answer, None)
+        try:
+            number = float(score)
+        except (TypeError, ValueError):
+            number = math.nan
+        if not math.isfinite(number):
+            raise LegiblyError(f"{self.name} returned {score!r:.40}, which is not a finite number")
+        defects = () if kind is None else (Defect(str(kind), 1, ""),)
+        return Result(method=self.name, score=number, defects=defects)
+
+
+def method_named(name: str, engine: str = "tesseract", lang: str = "eng") -> Method:
+    """A built-in method, or `package.module:function`. Checks that it can run."""
+    if ":" in name:
+        parameters = inspect.signature(load_function(name)).parameters.values()
+        required = [
+            each
+            for each in parameters
+            if each.default is each.empty and each.kind < each.VAR_POSITIONAL
+        ]
+        return Method(name, partial(_call_user, name), False, needs_reference=len(required) == 2)
+    name = name.lower().replace("-", "_")
+    if name == "ocr_confidence":
+        from legibly.ocr.engines import engine_named
+
+        return Method(name, OcrConfidence(engine_named(engine, lang)), grey=False)
+    if name in NO_REFERENCE:
+        return Method(name, getattr(sharpness, name))
+    if name in FULL_REFERENCE:
+        return Method(name, getattr(full_reference, name), needs_reference=True)
+    raise UsageError(
+        f'unknown method "{name}". Use {", ".join(NO_REFERENCE + FULL_REFERENCE)}, '
+        "package.module:function, or in bench column:NAME."
+    )
+
+
+@dataclass(frozen=True)
+class OcrConfidence:
+    engine: Any
+
+    def __call__(self, pixels: Pixels) -> float | None:
+        from legibly.ocr.cache import read_cached
+
+        return read_cached(self.engine, pixels).confidence
+
+
+def _call_user(spec: str, *images: Pixels) -> Any:
+    return load_function(spec)(*map(rgb_copy, images))
+
+
+def rgb_copy(pixels: Pixels) -> Pixels:
+    """What users' functions are given: always three channels, and theirs to change."""
+    return pixels.copy() if pixels.ndim == 3 else np.repeat(pixels[..., None], 3, axis=2)
