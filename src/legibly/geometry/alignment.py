@@ -21,7 +21,7 @@ _NODE_PX = 8
 _MOST_PATCHES = 350
 # Halvings of the working copy, then the patch's and the search's radius in its pixels.
 _SEARCHES = ((2, 14, 10), (1, 20, 10), (1, 14, 5), (0, 20, 4))
-_LEAST_AGREEMENT = 0.62
+_LEAST_AGREEMENT = 0.6
 
 
 class AlignmentError(LegiblyError):
@@ -128,7 +128,8 @@ def _patch_centres(ink: Pixels, radius: int) -> list[list[int]]:
 
 
 def _refine(seen: Pixels, wanted: Pixels, grid: Floats, nodes: Floats) -> tuple[Floats, float]:
-    """The improved grid, and the typical correlation of the reference's patches under it."""
+    """The improved grid, and the correlation that three patches in four reach under it."""
+    agreement = 0.0
     for halvings, radius, reach in _SEARCHES:
         scale = 0.5**halvings
         laid = reduce(resample(seen, grid, wanted.shape[::-1], _NODE_PX), scale)
@@ -140,7 +141,7 @@ def _refine(seen: Pixels, wanted: Pixels, grid: Floats, nodes: Floats) -> tuple[
         # A blurred shot is compared with a reference that is as blurred.
         model = max(trials, key=lambda t: _seek(laid, t, centres[:30], radius, reach)[1].mean())
         moves, scores = _seek(laid, model, centres, radius, reach)
-        agreement, good = float(np.quantile(scores, 0.4)), scores > 0.5
+        agreement, good = float(np.quantile(scores, 0.25)), scores > 0.5
         if good.mean() < 0.25:
             return grid, 0.0
         starts = project(scaling(1 / scale), np.array(centres, float)[good])
@@ -201,4 +202,7 @@ def _in_place(grid: Floats, nodes: Floats, same_frame: Floats, ink: Pixels) -> b
     """Whether the print has moved by less than can be measured."""
     printed = cv2.resize(ink, grid.shape[1::-1], interpolation=cv2.INTER_AREA) > 10
     moved = project(np.linalg.inv(same_frame), grid) - nodes
-    return bool(np.median(np.linalg.norm(moved[printed], axis=1)) < 0.3)
+    # Blur makes single patches jitter, but a true movement has a trend.
+    terms = np.column_stack([nodes[printed], np.ones(printed.sum())])
+    trend = terms @ np.linalg.lstsq(terms, moved[printed])[0]
+    return bool(np.abs(trend).mean() < 0.2 and np.abs(moved[printed]).mean() < 0.6)

@@ -1,10 +1,12 @@
 """One fast look at a page: where its text is, how large, how turned, and where the sheet ends."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 
 import cv2
 import numpy as np
 
+from legibly.geometry.glyphs import holds_words
 from legibly.geometry.lines import find_lines
 from legibly.geometry.outline import find_outline, inside
 from legibly.geometry.reduce import reduce
@@ -50,24 +52,40 @@ class Layout:
         return weighted_median(values, self.segments.weight) if len(values) else 0.0
 
 
-def find_layout(grey: Pixels, megapixels: float = 0.6) -> Layout:
+def find_layout(grey: Pixels, megapixels: float = 0.6, *, whole_frame: bool = False) -> Layout:
     """Find the text and the sheet in a grey page, on a copy reduced to about `megapixels`.
 
     Text is whatever lies in lines as text does, legible or not: a picture can give a few stray
     segments. A page whose text is too small for the copy is searched again on a larger one.
+    Only the sheet is searched, unless `whole_frame` says to seek no outline.
     """
     scale = min(1.0, float(np.sqrt(megapixels * 1e6 / grey.size)))
     halved = 2.0 ** round(np.log2(scale))
     scale = halved if 0.85 < halved / scale < 1.17 else scale
     reduced = reduce(grey, scale)
-    layout = _search(reduced, scale, light_on_dark=False)
+    layout = _search(reduced, scale, whole_frame, light_on_dark=False)
     if _may_be_light_on_dark(reduced):
-        inverse = _search(reduced, scale, light_on_dark=True)
+        inverse = _search(reduced, scale, whole_frame, light_on_dark=True)
         if _evidence(inverse.segments) > 0.6 * _evidence(layout.segments):
             layout = inverse
     if 0 < layout.text_height * scale < 2.8 and scale < 1 and megapixels < 4:
-        return find_layout(grey, 4 * megapixels)
+        return find_layout(grey, 4 * megapixels, whole_frame=whole_frame)
     return layout
+
+
+def has_text_beyond_outline(grey: Pixels, layout: Layout) -> bool:
+    """Whether cropping would lose words, as when a fold or a dark banner passes for the edge."""
+    if layout.outline is None:
+        return False
+    for size, light_on_dark in product((1, 2.5), (False, True)):
+        scale = min(layout.scale, 6 / (size * layout.text_height))
+        small = reduce(layout.reduced, scale / layout.scale)
+        beyond = ~inside(layout.outline * scale, small.shape)
+        like = size * layout.text_height * scale, np.radians(layout.angle_deg)
+        found = find_lines(~small if light_on_dark else small, beyond, like).scaled(1 / scale)
+        if holds_words(grey, found, light_on_dark):
+            return True
+    return False
 
 
 def _may_be_light_on_dark(grey: Pixels) -> bool:
@@ -84,9 +102,9 @@ def _evidence(segments: Segments) -> float:
     return float(np.sum(segments.weight * segments.height * np.sqrt(segments.contrast)))
 
 
-def _search(reduced: Pixels, scale: float, light_on_dark: bool) -> Layout:
+def _search(reduced: Pixels, scale: float, whole_frame: bool, light_on_dark: bool) -> Layout:
     grey = ~reduced if light_on_dark else reduced
-    outline = find_outline(grey)
+    outline = None if whole_frame else find_outline(grey)
     segments = _lines_on(grey, outline)
     if np.sum(segments.length / segments.height) < _AMPLE_LETTERS:
         # Very large or very blurred letters are wider than what counts as a stroke.

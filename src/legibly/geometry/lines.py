@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from legibly.geometry.glyphs import text_probability
 from legibly.geometry.segments import Floats, Segments, weighted_median
 from legibly.image import Pixels
 
@@ -31,17 +32,20 @@ class _Blobs:
     angle: Floats
 
 
-def find_lines(grey: Pixels, sheet: Pixels | None = None) -> Segments:
-    """Only what lies within the mask `sheet` counts."""
+def find_lines(
+    grey: Pixels, sheet: Pixels | None = None, like: tuple[float, float] | None = None
+) -> Segments:
+    """Lines within the mask `sheet`. `like` gives their height and angle in radians, if known."""
     if min(grey.shape) < 6:
         return Segments.none()
     ink, marks = _ink(grey)
     if sheet is not None:
         ink, marks = ink & sheet, marks & sheet
-    letters = _letters(ink, marks)
-    if letters is None:
-        return Segments.none()
-    return _trace(ink, *letters)
+    readings = [_trace(ink, *guess) for guess in ([like] if like else _letters(ink, marks))]
+    if len(readings) < 2 or not all(map(len, readings)):
+        return max(readings, key=len, default=Segments.none())
+    likely, crosswise = (text_probability(grey, found.best(10)).mean() for found in readings)
+    return readings[int(crosswise > likely + 0.05)]
 
 
 def _ink(grey: Pixels) -> tuple[Pixels, Pixels]:
@@ -81,11 +85,11 @@ def _blobs(x: NDArray[np.intp], y: NDArray[np.intp], group: NDArray[np.intp]) ->
     return _Blobs(mass, np.stack([mx, my], 1), length, thickness, np.arctan2(2 * xy, xx - yy) / 2)
 
 
-def _letters(ink: Pixels, marks: Pixels) -> tuple[float, float] | None:
-    """The size of a letter in pixels and the angle of the lines in radians."""
+def _letters(ink: Pixels, marks: Pixels) -> list[tuple[float, float]]:
+    """Guesses at the size of a letter in pixels and the angle of the lines in radians."""
     x, y, blob = _pixels_of(marks)
     if len(x) < 12:
-        return None
+        return []
     blobs = _blobs(x, y, blob)
     darkness = np.bincount(blob, ink[y, x]) / blobs.mass
     rule = blobs.length > np.where(blobs.thickness < 3, 12, 25) * blobs.thickness
@@ -94,7 +98,7 @@ def _letters(ink: Pixels, marks: Pixels) -> tuple[float, float] | None:
     inky = darkness.clip(max=70) ** 1.5 * ~(rule | frame)
     weight = bulk * inky
     if not weight.any():
-        return None
+        return []
     size = max(2.5, weighted_median(blobs.thickness, weight))
     weight *= (blobs.thickness < 3 * size) & (blobs.thickness > 0.4 * size)
 
@@ -107,13 +111,20 @@ def _letters(ink: Pixels, marks: Pixels) -> tuple[float, float] | None:
     )
     found = cv2.remap(marks, across, down, cv2.INTER_NEAREST).sum(axis=0, dtype=np.int32)
     votes = found.reshape(len(_ANGLES), -1).sum(axis=1)
-    angle = _ANGLES[np.convolve(np.pad(votes, 2, "wrap"), [1, 2, 3, 2, 1], "valid").argmax()]
-
-    cos, sin = np.cos(blobs.angle - angle), np.sin(blobs.angle - angle)
-    wide = np.hypot(blobs.length * cos, blobs.thickness * sin)
-    tall = np.hypot(blobs.length * sin, blobs.thickness * cos)
-    weight = np.minimum(wide, 4 * tall) * tall.clip(max=8) * inky * (tall < 5 * wide)
-    return max(2.5, 0.8 * weighted_median(tall, weight)), float(angle)
+    votes = np.convolve(np.pad(votes, 2, "wrap"), [1, 2, 3, 2, 1], "valid")
+    crosswise = votes * (np.abs(np.cos(_ANGLES - _ANGLES[votes.argmax()])) < 0.35)
+    guesses = []
+    for angle in _ANGLES[[votes.argmax(), crosswise.argmax()]]:
+        cos, sin = np.cos(blobs.angle - angle), np.sin(blobs.angle - angle)
+        wide = np.hypot(blobs.length * cos, blobs.thickness * sin)
+        tall = np.hypot(blobs.length * sin, blobs.thickness * cos)
+        share = np.minimum(wide, 4 * tall) * tall.clip(max=8) * inky * (tall < 5 * wide)
+        guesses.append((max(2.5, 0.8 * weighted_median(tall, share)), float(angle)))
+        # Typewritten letters line up in columns too. Then they seem to lie on their sides.
+        lying = 1.1 < weighted_median(wide / tall, weight) < 2.8
+        if not (lying and crosswise.max() > 0.55 * votes.max()):
+            break
+    return guesses
 
 
 def _level(ink: Pixels, scale: float, angle: float) -> tuple[Pixels, Floats]:

@@ -29,18 +29,18 @@ def find_outline(grey: Pixels) -> Floats | None:
     regions = [paper > level for level in np.linspace(darkest, lightest, 9)[1:-1]]
     regions += [step < _EDGE_STEP, step < 2 * _EDGE_STEP]
     edge = cv2.dilate(step, square, iterations=2) >= 1.5 * _EDGE_STEP
-    best, best_merit = None, 0.0
-    for region in regions:
-        solid = cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_OPEN, square, iterations=2)
-        contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-        if contours:
-            rim = max(contours, key=cv2.contourArea).reshape(-1, 2)
-            merit = _merit(rim, edge)
-            if merit > best_merit:
-                best, best_merit = rim, merit
-    if best is None:
+    rims = [(_merit(rim, edge), rim) for rim in map(_rim, regions) if rim is not None]
+    merit, best = max(rims, key=lambda rated: rated[0], default=(0, paper))
+    if not merit:
         return None
     return (cv2.convexHull(best).reshape(-1, 2) + 0.5) / scale - 0.5
+
+
+def _rim(region: np.ndarray) -> np.ndarray | None:
+    """The pixels around the largest solid part of a mask."""
+    solid = cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
+    contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    return max(contours, key=cv2.contourArea).reshape(-1, 2) if contours else None
 
 
 def _merit(rim: np.ndarray, edge: np.ndarray) -> float:
@@ -52,6 +52,8 @@ def _merit(rim: np.ndarray, edge: np.ndarray) -> float:
     seen = (x > 0) & (y > 0) & (x < edge.shape[1] - 1) & (y < edge.shape[0] - 1)
     hull = cv2.convexHull(cv2.approxPolyDP(rim, 0.7, True))
     if seen.mean() < 0.3 or len(hull) < 4:
+        return 0.0
+    if cv2.contourArea(hull) > 0.96 * edge.size:
         return 0.0
     sharp = edge[y[seen], x[seen]].mean()
     filled = area / cv2.contourArea(cv2.approxPolyN(hull, 4))

@@ -1,4 +1,4 @@
-"""Pieces of text lines, as parallel arrays, and straight strips of pixels cut along them."""
+"""Pieces of text lines, as parallel arrays."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Self
@@ -49,6 +49,11 @@ class Segments:
     def weight(self) -> Floats:
         """How much evidence of text each piece is: its letters, counting faint ones less."""
         return (self.length / self.height - 1).clip(0.1) * np.sqrt(self.contrast)
+
+    def best(self, count: int) -> Self:
+        """At most `count` pieces, spread over the weightiest three times as many."""
+        order = np.argsort(-self.weight)[: 3 * count]
+        return self[order[:: max(1, -(-len(order) // count))]]
 
     def corners(self, margin: float = 0.0) -> Floats:
         """Each piece's box, N x 4 x 2, grown on every side by `margin` of its height."""

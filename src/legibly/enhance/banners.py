@@ -1,0 +1,56 @@
+"""Light words on a dark bar, as in the head of a table, become dark words on paper."""
+
+import cv2
+import numpy as np
+
+from legibly.enhance.paper import TEXT_PX, box
+from legibly.geometry.glyphs import holds_words
+from legibly.geometry.lines import find_lines
+from legibly.geometry.reduce import reduce
+from legibly.image import Pixels
+
+
+def invert_banners(ink: Pixels, solids: list[np.ndarray], scale: float) -> bool:
+    """Change `ink` in place, and say if anything was. `solids` are contours at `scale` of it."""
+    changed = False
+    for contour in solids:
+        _, sides, _ = cv2.minAreaRect(contour)
+        left, top, width, height = cv2.boundingRect(contour)
+        like_a_bar = min(sides) < 12 * TEXT_PX and width > 2 * height
+        if not like_a_bar or cv2.contourArea(contour) < 0.6 * sides[0] * sides[1]:
+            continue
+        x, y = (max(0, round((edge - TEXT_PX) / scale)) for edge in (left, top))
+        right, bottom = (round((edge + TEXT_PX) / scale) for edge in (left + width, top + height))
+        part = ink[y:bottom, x:right]
+        rim = np.rint((contour + 0.5) / scale - 0.5 - [x, y]).astype(np.int32)
+        bar = cv2.fillPoly(np.zeros_like(part), [rim], 255)
+        bar = cv2.morphologyEx(bar, cv2.MORPH_CLOSE, box(1.5 / scale), borderValue=0)
+        words = _words(part, np.asarray(cv2.erode(bar, box(0.3 / scale))), scale)
+        if words is not None:
+            cv2.copyTo(words, cv2.dilate(bar, box(0.45 / scale)), part)
+            changed = True
+    return changed
+
+
+def _words(ink: Pixels, bar: Pixels, scale: float) -> Pixels | None:
+    """What stands out from the bar, lighter or darker, as ink; None unless it has light words."""
+    within = bar > 0
+    level = int(np.median(ink[within])) if within.any() else 0
+    if level < 70:
+        return None
+    filled = np.where(within, ink, np.uint8(level))
+    ground = cv2.medianBlur(reduce(filled, 0.25), len(box(0.8 / scale)))
+    ground = cv2.resize(ground, ink.shape[::-1])
+    light, dark = cv2.subtract(ground, filled), cv2.subtract(filled, ground)
+    light_depth, dark_depth = (float(np.quantile(side[within], 0.995)) for side in (light, dark))
+    if light_depth < max(0.2 * level, dark_depth):
+        return None
+    light, dark = (
+        cv2.convertScaleAbs(cv2.subtract(side, noise), alpha=200 / (depth - noise)) & bar
+        for side, noise, depth in (
+            (light, 0.12 * light_depth, light_depth),
+            (dark, 0.35 * dark_depth, max(dark_depth, 0.25 * light_depth)),
+        )
+    )
+    lines = find_lines(~reduce(light, scale), like=(TEXT_PX, 0)).scaled(1 / scale)
+    return np.asarray(cv2.max(light, dark)) if holds_words(~light, lines) else None

@@ -1,0 +1,95 @@
+"""The homography that sets lines of text level and the sheet's sides upright."""
+
+import numpy as np
+
+from legibly.geometry import Segments
+from legibly.geometry.segments import Floats
+from legibly.geometry.warp import project
+
+
+def rotation(angle_deg: float, centre: Floats) -> Floats:
+    """Takes `centre` to the origin, and lines at `angle_deg` to the horizontal."""
+    cos, sin = np.cos(np.radians(angle_deg)), np.sin(np.radians(angle_deg))
+    turn = np.array([[cos, sin], [-sin, cos]])
+    return np.vstack([np.column_stack([turn, -turn @ centre]), [0, 0, 1]])
+
+
+def rectify(text: Segments, sides: Floats, turned: Floats, frame: Floats) -> Floats:
+    """Refine the rotation `turned` by the two vanishing points, keeping the origin's scale.
+
+    `sides` (N x 2 x 2) are the straight stretches of the sheet's edge that are in view. The
+    correction is eased until no point of `frame` is blown up more than twice.
+    """
+    half = text.direction * text.length[:, None] / 2
+    lines = np.stack([text.centre - half, text.centre + half], axis=1)
+    slope, fan = _pencil(project(turned, lines), text.weight**1.5)
+    level = np.array([[1, 0, 0], [-slope, 1, 0], [fan, 0, 1]]) @ turned
+
+    edges = project(level, sides)[..., ::-1]
+    run, rise = np.abs(edges[:, 1] - edges[:, 0]).T
+    upright = rise < 0.6 * run
+    left = edges[:, 0, 1] < 0
+    lines = project(level, lines)
+    if min(run[upright & left].sum(), run[upright & ~left].sum()) > 0.5 * np.ptp(lines[..., 1]):
+        slope, fan = _pencil(edges[upright], run[upright])
+    else:
+        slope, fan = _margins(lines, text)
+    homography = np.array([[1, -slope, 0], [0, 1, 0], [0, fan, 1]]) @ level
+    nearing = -(frame @ homography[2, :2] + homography[2, 2] - 1).min()
+    if nearing > 0.5:
+        homography[2] = turned[2] + (homography[2] - turned[2]) * 0.5 / nearing
+    return np.asarray(homography)
+
+
+def unsqueeze(homography: Floats, size: Floats) -> Floats:
+    """Undo the foreshortening of a tilted sheet, seen in an image of `size` by a phone's lens."""
+    focal_px = 0.7 * np.hypot(*size)
+    axes = np.linalg.inv(homography)[:, :2]
+    rays = np.vstack([axes[:2] - np.outer(size / 2, axes[2]), focal_px * axes[2]])
+    wide, tall = np.linalg.norm(rays, axis=0)
+    stretch = np.sqrt(np.clip(wide / tall, 0.7, 1.4))
+    return np.diag([stretch, 1 / stretch, 1]) @ homography
+
+
+def _pencil(strokes: Floats, weight: Floats) -> tuple[float, float]:
+    """Fit dy/dx = slope + fan * (y - x dy/dx), the lines through one point, to strokes."""
+    x, y = strokes.mean(axis=1).T
+    run, rise = (strokes[:, 1] - strokes[:, 0]).T
+    slopes = rise / run
+    size = np.abs(strokes).max()
+    design = np.stack([np.ones_like(x), (y - x * slopes) / size], axis=1)
+    weight = weight / weight.sum()
+    trust = weight
+    for _ in range(6):
+        # The ridge keeps a line or two from deciding the perspective of a whole sheet.
+        normal = design.T @ (design * trust[:, None]) + np.diag([1e-9, 2e-3])
+        fit = np.linalg.solve(normal, design.T @ (trust * slopes))
+        trust = weight / (1 + ((slopes - design @ fit) / 0.04) ** 2)
+    return float(fit[0]), float(np.clip(fit[1], -0.35, 0.35) / size)
+
+
+def _margins(lines: Floats, text: Segments) -> tuple[float, float]:
+    """The slope and fan under which the starts and the ends of lines stack up best, if any do."""
+    height, size = np.median(text.height), np.abs(lines).max()
+    lines = np.take_along_axis(lines, lines[..., :1].argsort(axis=1), axis=1)[:600]
+    gaps = np.abs(lines[:, None, 0] - lines[None, :, 1])
+    joined = (gaps[..., 0] < 2.5 * height) & (gaps[..., 1] < height)
+    np.fill_diagonal(joined, False)
+    slope, fan = (
+        grid.reshape(-1, 1)
+        for grid in np.meshgrid(np.linspace(-0.3, 0.3, 61), np.linspace(-0.24, 0.24, 25))
+    )
+    stacking = np.zeros(len(slope))
+    for x, y in (lines[~joined.any(axis=1), 0].T, lines[~joined.any(axis=0), 1].T):
+        column = (x - slope * y) / (1 + fan / size * y) / height
+        for shift in (0, 0.5):
+            bins = (column - column.min(initial=0) + shift).astype(int)
+            width = bins.max(initial=0) + 1
+            cells = (bins + width * np.arange(len(bins))[:, None]).ravel()
+            counts = np.bincount(cells, minlength=width * len(bins)).reshape(-1, width)
+            stacking += (counts * (counts - 1)).sum(axis=1)
+    plain = stacking[len(stacking) // 2]
+    best = np.argmax(stacking * (1 - 0.5 * np.abs(slope[:, 0]) - np.abs(fan[:, 0])))
+    if stacking[best] < 1.25 * plain + 40:
+        return 0.0, 0.0
+    return float(slope[best, 0]), float(fan[best, 0] / size)

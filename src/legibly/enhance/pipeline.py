@@ -1,0 +1,53 @@
+"""The order of work."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from legibly.enhance.flatten import flatten
+from legibly.enhance.steps import Step
+from legibly.enhance.tone import restore_tone
+from legibly.geometry import Layout, find_layout, quarter_turns, text_probability
+from legibly.geometry.layout import has_text_beyond_outline
+from legibly.image import Pixels, Source, read_image, to_grey
+
+_SEARCHED_MEGAPIXELS = 1.2
+_FEWEST_LETTERS = 5
+
+
+@dataclass(frozen=True)
+class Enhanced:
+    pixels: Pixels
+    steps: tuple[Step, ...]
+    """What was done. If nothing was, `pixels` are the page as it was read."""
+
+
+def enhance(source: Source, *, colour: bool = False) -> Enhanced:
+    """Make one page (a path, bytes, a PIL image or an array) as readable as it can be made.
+
+    >>> enhance(np.full((40, 30), 200, np.uint8)).steps
+    ()
+
+    The result is grey, or with `colour` keeps the colours that the source has. A page in which no
+    text is found comes back unchanged. Blur is not undone.
+    """
+    pixels = read_image(source, grey=not colour)
+    grey = to_grey(pixels)
+    layout = _find_text(grey, whole_frame=False)
+    if layout.outline is not None and (
+        not len(layout.segments) or has_text_beyond_outline(grey, layout)
+    ):
+        layout = _find_text(grey, whole_frame=True)
+    if np.sum(layout.segments.length / layout.segments.height) < _FEWEST_LETTERS:
+        return Enhanced(pixels, ())
+    flat = flatten(pixels, layout, quarter_turns(grey, layout))
+    pixels, steps = restore_tone(flat, ~flat.pixels if layout.light_on_dark else flat.pixels)
+    steps |= flat.steps | ({Step.INVERT} if layout.light_on_dark else set())
+    return Enhanced(pixels, tuple(step for step in Step if step in steps))
+
+
+def _find_text(grey: Pixels, whole_frame: bool) -> Layout:
+    """The layout, less the segments that do not look like letters at full size."""
+    layout = find_layout(grey, _SEARCHED_MEGAPIXELS, whole_frame=whole_frame)
+    chance = text_probability(grey, layout.segments, layout.light_on_dark)
+    return replace(layout, segments=layout.segments[chance > 0.5])
