@@ -114,7 +114,8 @@ def _families(language: str, kind: Kind) -> list[list[Face]]:
     groups = defaultdict(list)
     for face in wanted:
         groups[face.family.split()[0]].append(face)
-    return list(groups.values())
+    for_body_text = [group for group in groups.values() if not all(face.bold for face in group)]
+    return for_body_text or list(groups.values())
 
 
 def choose_face(dice: Random, language: str, kind: Kind) -> Face:

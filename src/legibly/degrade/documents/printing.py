@@ -19,7 +19,9 @@ Color = tuple[int, int, int]
 MM_PER_PT = 25.4 / 72
 _THERMAL_DOTS_PER_MM = 8
 _MEASURING_EM_PX = 256
-_NEEDLE = np.array([[60, 220, 220, 60], [220, 255, 255, 220]], np.uint8)[[0, 1, 1, 0]]
+_NEEDLE = np.array(
+    [[130, 255, 130, 0], [255, 255, 255, 60], [130, 255, 130, 0], [0, 0, 0, 0]], np.uint8
+)
 _KINDS: dict[Process, dict[Kind, float]] = {
     "laser": {"sans": 5, "serif": 4, "mono": 0.4, "typewriter": 0.2},
     "press": {"serif": 1},
@@ -198,7 +200,10 @@ def _compose(
 def _soak(coverage: MatLike, style: Style, dice: Random) -> MatLike:
     """Ink creeps along the fibres: blur, roughen with the paper's grain, and harden again."""
     height, width = coverage.shape
-    soft = cv2.GaussianBlur(coverage, (0, 0), height / 130 * (1 + max(style.spread, 0)))
+    creep_px = height / 130 * (1 + max(style.spread, 0))
+    soft = cv2.GaussianBlur(
+        coverage, (0, 0), creep_px / (2 if style.process == "dot_matrix" else 1)
+    )
     top, left = dice.randrange(256), dice.randrange(512)
     patch = _grain()[top : top + height, left:]
     grain = cv2.copyMakeBorder(patch, 0, height, 0, width, cv2.BORDER_WRAP)[:height, :width]
