@@ -6,9 +6,13 @@ z down into the desk. The camera's own axes are the picture's right, down and fo
 
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from legibly.errors import UsageError
+
+_POSITIVE = {"distance_mm", "focal_length_mm", "sensor_mm", "f_number", "focus_mm"}
+_POSITIVE |= {"width_px", "height_px", "exposure", "lux"}
 
 
 class Settings:
@@ -17,12 +21,19 @@ class Settings:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             object.__setattr__(self, name, _plain(value))
+            if name in _POSITIVE and value is not None and not value > 0:
+                raise UsageError(f"{name} must be above 0, not {value}")
 
 
 def _plain(value: object) -> object:
     if isinstance(value, np.ndarray | list | tuple):
         return tuple(map(_plain, value))
     return value.item() if isinstance(value, np.generic) else value
+
+
+def _turn(axis: int, angle_deg: float) -> NDArray[np.float64]:
+    cos, sin = np.cos(np.radians(angle_deg)), np.sin(np.radians(angle_deg))
+    return np.roll([[1, 0, 0], [0, cos, -sin], [0, sin, cos]], axis, axis=(0, 1))
 
 
 @dataclass(frozen=True)
@@ -41,9 +52,7 @@ class Pose(Settings):
     @property
     def rotation(self) -> NDArray[np.float64]:
         """The camera's axes as columns, in desk coordinates."""
-        turns = np.diag(np.radians([self.pitch_deg, self.yaw_deg, self.roll_deg]))
-        pitch, yaw, roll = (np.asarray(cv2.Rodrigues(turn)[0], np.float64) for turn in turns)
-        return yaw @ pitch @ roll
+        return _turn(1, self.yaw_deg) @ _turn(0, self.pitch_deg) @ _turn(2, self.roll_deg)
 
     @property
     def position_mm(self) -> NDArray[np.float64]:

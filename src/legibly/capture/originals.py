@@ -1,0 +1,80 @@
+"""The documents to photograph, made up or the user's own, and their copies in the dataset."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from legibly.capture.album import transcription_name
+from legibly.dataset import open_dataset
+from legibly.errors import InputError, UsageError
+from legibly.files import OutputFolder, fingerprint, read_text
+from legibly.image import Pixels, encode
+
+GENERATED_DPI = 300
+
+
+@dataclass(frozen=True)
+class Original:
+    category: str | None
+    recipe: str
+    make: Callable[[], tuple[Pixels, str | None]]
+    """Gives the flat page and its transcription, if it has one."""
+
+
+def generated(number: int, category: str | None, seed: int, max_lines: int | None) -> Original:
+    from legibly.degrade import documents
+
+    kind = category or "modern"
+    documents.check_request(kind, None, GENERATED_DPI)
+
+    def make() -> tuple[Pixels, str]:
+        rng = np.random.default_rng([seed, number])
+        page = documents.generate(kind, rng, dpi=GENERATED_DPI, max_lines=max_lines)
+        return page.pixels, page.text
+
+    return Original(kind, fingerprint(number, kind, seed, max_lines), make)
+
+
+def own_pages(inputs: Sequence[Path], count: int | None = None) -> list[Original]:
+    """The pages of these files or datasets, or the first `count`, with their transcriptions."""
+    pages = list(islice(_read_all(inputs), count))
+    if inputs and len(pages) < (count or 0):
+        raise UsageError(f"{count} documents were asked for, and the input has {len(pages)} pages")
+    return pages
+
+
+def _read_all(inputs: Sequence[Path]) -> Iterator[Original]:
+    digest = cache(lambda path: fingerprint(path.read_bytes()))
+    for path in inputs:
+        dataset = open_dataset(path)
+        for row, page in zip(dataset.table.rows, dataset.pages(), strict=True):
+            if page.error:
+                raise InputError(page.error)
+            truth = dataset.transcription(row, page)
+            text = read_text(truth) if truth else None
+            recipe = fingerprint(digest(page.path), page.number)
+            yield Original(row.get("category") or None, recipe, partial(_own, page.read, text))
+
+
+def _own(read: Callable[[], Pixels], text: str | None) -> tuple[Pixels, str | None]:
+    return read(), text
+
+
+def original_name(document: int) -> str:
+    return f"Original_documents/page_{document}.png"
+
+
+def store(originals: Mapping[int, Original], folder: OutputFolder) -> None:
+    """Copy pages and transcriptions into the dataset. A corrected transcription is left alone."""
+    for number, original in originals.items():
+        image, truth = original_name(number), transcription_name(number)
+        is_new = not folder.has(image, original.recipe)
+        if is_new or not (folder.root / truth).exists():
+            pixels, text = original.make()
+            if text is not None:
+                folder.write(truth, text)
+            folder.write(image, encode(pixels, "png"), original.recipe)

@@ -1,0 +1,238 @@
+"""`legibly capture`."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+from typer import Option
+
+from legibly.cli import options
+
+if TYPE_CHECKING:
+    from legibly.capture.album import Album
+    from legibly.capture.arm import ArmSettings
+    from legibly.capture.plan import Shot
+    from legibly.capture.rig import Rig
+    from legibly.capture.runner import Outcome
+
+command = typer.Typer(
+    help="Photograph documents by a protocol, on a simulated or a real rig.", no_args_is_help=True
+)
+
+_SIMULATED, _REAL = "Simulated rig", "Real rig"
+_SIMULATED_ONLY = ("paper", "desk", "megapixels", "max_lines", "seed", "jobs")
+_REAL_ONLY = ("arm", "retake", "host", "port", "yes")
+
+ProtocolOption = Annotated[
+    Path | None, Option("--protocol", metavar="FILE.toml", help="Default: SmartDoc-QA's.")
+]
+DocumentsOption = Annotated[
+    int | None, Option("--documents", "-n", min=1, help="How many. SmartDoc-QA has 30.")
+]
+PhoneOption = Annotated[
+    list[str] | None, Option("--phone", metavar="NAME", help="Use this phone only. Repeatable.")
+]
+OnlyOption = Annotated[
+    list[str] | None,
+    Option(metavar="PATTERN", help="Only shots with this in their names, and their references."),
+]
+
+
+@command.command("protocol")
+def show_protocol() -> None:
+    """Print SmartDoc-QA's protocol, as a start for your own."""
+    from legibly.capture.protocol import SMARTDOC_QA
+    from legibly.cli.output import emit_text
+
+    emit_text([SMARTDOC_QA.read_text("utf-8")])
+
+
+@command.command("plan")
+def show_plan(
+    documents: DocumentsOption = None,
+    protocol: ProtocolOption = None,
+    phone: PhoneOption = None,
+    only: OnlyOption = None,
+    format: options.FormatOption = None,
+    output: options.OutputOption = None,
+) -> None:
+    """List the shots, one a row, in the order in which they are taken."""
+    from legibly.capture.plan import COLUMNS, make_plan, select
+    from legibly.capture.protocol import read_protocol
+    from legibly.cli.output import chosen_format, emit
+    from legibly.files import check_output
+
+    check_output(output, [protocol] if protocol else [])
+    shots = select(make_plan(read_protocol(protocol), documents, phone or ()), only or ())
+    brief = ("document", "light", "phone", "pose", "blur", "file_name")
+    columns = brief if chosen_format(format, output) == options.Format.TABLE else COLUMNS
+    emit((shot.row() for shot in shots), columns, format, output)
+
+
+@command.command("run")
+def run_plan(
+    context: typer.Context,
+    output: options.OutputFolderOption,
+    inputs: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[INPUT]...", help="Your own pages, each one a document."),
+    ] = None,
+    rig: Annotated[
+        Literal["simulated", "real"], Option(help="real: phones, held by a person or an --arm.")
+    ] = "simulated",
+    documents: DocumentsOption = None,
+    protocol: ProtocolOption = None,
+    phone: PhoneOption = None,
+    only: OnlyOption = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Check the plan and list the arm's moves. Touch nothing.")
+    ] = False,
+    paper: Annotated[
+        Literal["flat", "curled", "folded", "crumpled"], Option(rich_help_panel=_SIMULATED)
+    ] = "flat",
+    desk: Annotated[
+        Literal["red", "black", "white", "wood", "stone", "cloth"],
+        Option(rich_help_panel=_SIMULATED),
+    ] = "red",
+    megapixels: Annotated[
+        float | None,
+        Option(min=0.05, help="Default: each phone's own.", rich_help_panel=_SIMULATED),
+    ] = None,
+    max_lines: Annotated[
+        int | None, Option(min=1, help="Cut generated pages short.", rich_help_panel=_SIMULATED)
+    ] = None,
+    seed: options.SeedOption = 0,
+    jobs: options.JobsOption = None,
+    arm: Annotated[
+        Path | None,
+        Option(metavar="FILE.toml", help="A Fanuc's address and limits.", rich_help_panel=_REAL),
+    ] = None,
+    yes: Annotated[
+        bool, Option("--yes", help="Do not ask before using the arm.", rich_help_panel=_REAL)
+    ] = False,
+    retake: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN", help="Take these shots again.", rich_help_panel=_REAL),
+    ] = None,
+    host: Annotated[
+        str,
+        Option(help="0.0.0.0 lets phones on the network join, by HTTPS.", rich_help_panel=_REAL),
+    ] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, rich_help_panel=_REAL)] = 8002,
+) -> None:
+    """Take the shots and write a dataset. Run it again to resume.
+
+    Without INPUT, the simulated rig makes up its own documents.
+    """
+    from legibly.capture import originals, runner
+    from legibly.capture.album import Album
+    from legibly.capture.plan import make_plan, matching, select
+    from legibly.capture.protocol import read_protocol
+    from legibly.capture.simulated import Studio
+    from legibly.cli.output import note
+    from legibly.files import fingerprint
+
+    _refuse_options(context, _REAL_ONLY if rig == "simulated" else _SIMULATED_ONLY, rig)
+    rules = read_protocol(protocol)
+    pages = dict(enumerate(originals.own_pages(inputs or [], documents), start=1))
+    plan = select(make_plan(rules, len(pages) or documents, phone or ()), only or ())
+    if pages:
+        plan = [replace(shot, category=pages[shot.document].category) for shot in plan]
+    setups = {}
+    if rig == "simulated":
+        studio = Studio.of(rules, paper, desk, megapixels, seed)
+        kinds = {shot.document: shot.category for shot in plan}
+        pages = pages or {n: originals.generated(n, kinds[n], seed, max_lines) for n in kinds}
+        setups = {number: fingerprint(page.recipe, studio) for number, page in pages.items()}
+    album = Album(output, rig, setups, inputs or ())
+    again = matching(plan, retake or ())
+    album.open(plan)
+    pending = [shot for shot in plan if shot.file_name not in album or shot.file_name in again]
+    settings = _checked_arm(arm, plan, dry_run) if arm else None
+    note(f"{len(pending)} of {len(plan)} shots to take on the {rig} rig.")
+    if dry_run:
+        return
+    if settings and pending and not yes:
+        _confirm(settings)
+    originals.store(pages, album.folder)
+    if not pending:
+        album.write_table()
+    elif rig == "simulated":
+        paths = {number: output / originals.original_name(number) for number in pages}
+        simulator = studio.rig(paths, None if inputs else originals.GENERATED_DPI)
+        _follow(runner.run(plan, pending, simulator, album, jobs), len(pending), plan, album)
+    else:
+        with _real_rig(plan, album, settings, host, port) as real:
+            _follow(runner.run(plan, pending, real, album), len(pending), plan, album)
+
+
+def _refuse_options(context: typer.Context, names: Sequence[str], rig: str) -> None:
+    from legibly.errors import UsageError
+
+    for name in names:
+        if (source := context.get_parameter_source(name)) and source.name == "COMMANDLINE":
+            other = "real" if rig == "simulated" else "simulated"
+            raise UsageError(f"--{name.replace('_', '-')} is for --rig {other}")
+
+
+def _checked_arm(path: Path, plan: Sequence["Shot"], show: bool) -> "ArmSettings":
+    from legibly.capture.arm import ArmSettings, checked_moves
+    from legibly.capture.protocol import read_toml
+    from legibly.cli.output import emit, note
+
+    settings = read_toml(path, ArmSettings)
+    moves = checked_moves(plan, settings)
+    if show:
+        columns = "x_mm", "y_mm", "z_mm", "w_deg", "p_deg", "r_deg", "speed_mm_s", "for"
+        rows = ((*move.target, move.speed_mm_s, shot.file_name) for move, shot in moves.items())
+        emit((dict(zip(columns, row, strict=True)) for row in rows), columns)
+    note(f"The plan's {len(moves)} different moves are all within the arm's limits.")
+    return settings
+
+
+def _confirm(settings: "ArmSettings") -> None:
+    from legibly.errors import UsageError
+
+    question = (
+        f"The arm at {settings.host} will move, at up to {settings.max_speed_mm_s:g} mm/s. Only "
+        "its own emergency stop can halt a move. Is everybody clear of it?"
+    )
+    if not typer.confirm(question, default=False, err=True):
+        raise UsageError("not confirmed, so nothing was moved")
+
+
+@contextmanager
+def _real_rig(
+    plan: Sequence["Shot"], album: "Album", settings: "ArmSettings | None", host: str, port: int
+) -> Iterator["Rig"]:
+    from legibly.capture.arm import Arm
+    from legibly.capture.person import Person
+    from legibly.capture.rig import Rig
+    from legibly.cli.output import note
+    from legibly.web.capture import Station, serve
+
+    phones = list(dict.fromkeys(shot.phone for shot in plan))
+    station = Station(album.folder.root, phones, handheld=settings is None)
+    with ExitStack() as stack:
+        arm = settings and stack.enter_context(closing(Arm(settings, plan)))
+        note(stack.enter_context(serve(station, host, port)))
+        yield Rig(arm or Person(station), station.phones, station)
+
+
+def _follow(
+    outcomes: Iterable["Outcome"], total: int, plan: Sequence["Shot"], album: "Album"
+) -> None:
+    from legibly.cli.output import Tally, note, progress
+    from legibly.errors import InputError
+
+    tally = Tally()
+    rows = ({"file_name": each.shot.file_name, "error": each.error} for each in outcomes)
+    taken = sum(not row["error"] for row in tally.watch(progress(rows, total, "Shooting")))
+    held = sum(shot.file_name in album for shot in plan)
+    note(f"Took {taken} shots. {album.folder.root} holds {held} of the plan's {len(plan)}.")
+    if held < len(plan):
+        tally.finish()
+        raise InputError("stopped early. Run the same command to go on.")

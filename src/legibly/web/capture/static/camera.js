@@ -1,0 +1,93 @@
+// The rear camera. Browsers refuse options that a camera did not report, so each is checked first.
+
+import { sleep } from "./station.js";
+
+const LENS_TRAVEL_MS = 400;
+const FRAME_WAIT_MS = 5000;
+
+export class Camera {
+  constructor(video) {
+    this.video = video;
+    this.track = null;
+  }
+
+  get isLive() {
+    return this.track?.readyState === "live" && !this.track.muted;
+  }
+
+  async open() {
+    this.close();
+    const size = { width: { ideal: 4096 }, height: { ideal: 3072 } };
+    const video = { facingMode: { ideal: "environment" }, ...size };
+    this.video.srcObject = await navigator.mediaDevices.getUserMedia({ video });
+    [this.track] = this.video.srcObject.getVideoTracks();
+    await this.video.play();
+  }
+
+  close() {
+    this.track?.stop();
+  }
+
+  // `metres` is null for autofocus. Safari lists a focus distance that it cannot set, hence the
+  // test of the mode, and what counts in the end is what reads back.
+  async focus(metres) {
+    const { focusMode: modes = [], focusDistance: range } = this.track.getCapabilities?.() ?? {};
+    const before = this.track.getSettings();
+    let control = metres === null ? "auto" : "unavailable";
+    if (metres === null) {
+      const focusMode = ["continuous", "single-shot"].find((mode) => modes.includes(mode));
+      if (focusMode) await this.track.applyConstraints({ advanced: [{ focusMode }] });
+      // Autofocus has to hunt its way back from a forced distance.
+      if (before.focusMode === "manual") await sleep(2 * LENS_TRAVEL_MS);
+    } else if (modes.includes("manual") && range?.max) {
+      const focusDistance = Math.min(Math.max(metres, range.min), range.max);
+      await this.track.applyConstraints({ advanced: [{ focusMode: "manual", focusDistance }] });
+      const set = this.track.getSettings();
+      const isNear = Math.abs(set.focusDistance - metres) <= 0.03 * metres;
+      if (set.focusMode === "manual") control = isNear ? "manual" : "clamped";
+    }
+    await sleep(LENS_TRAVEL_MS);
+    await this.prepare();
+    const { focusMode, focusDistance } = this.track.getSettings();
+    if (metres === null && focusMode === "manual") throw new Error("autofocus did not come back");
+    return { focus_control: control, read_focus_mode: focusMode, read_focus_distance: focusDistance };
+  }
+
+  // Done before the order to fire, which may come while the arm is moving.
+  async prepare() {
+    this.capture = globalThis.ImageCapture?.prototype.takePhoto && new ImageCapture(this.track);
+    const able = (await this.capture?.getPhotoCapabilities()) ?? {};
+    const flashes = able.fillLightMode ?? [];
+    this.options = {};
+    if (flashes.includes("off")) this.options.fillLightMode = "off";
+    if (able.imageWidth?.max) this.options.imageWidth = able.imageWidth.max;
+    if (able.imageHeight?.max) this.options.imageHeight = able.imageHeight.max;
+    this.flash = this.options.fillLightMode ?? (flashes.length ? "default" : "none");
+  }
+
+  async fire() {
+    const began = performance.now();
+    const taken = this.capture ? await this.capture.takePhoto(this.options) : await this.nextFrame();
+    const { exposureTime, iso } = this.track.getSettings();
+    const report = {
+      capture_path: this.capture ? "takePhoto" : "canvas",
+      flash: this.flash,
+      shutter_s: Math.round(performance.now() - began) / 1000,
+      read_exposure_time: exposureTime,
+      read_iso: iso,
+      device: `${this.track.label}; ${navigator.userAgent}`.slice(0, 400),
+    };
+    const photo = this.capture ? taken : await new Promise((done) => taken.toBlob(done));
+    return { report, photo };
+  }
+
+  // A frozen preview would give the same picture for every shot, so wait for a new frame.
+  async nextFrame() {
+    const fresh = new Promise((resolve) => this.video.requestVideoFrameCallback(resolve));
+    if (!(await Promise.race([fresh, sleep(FRAME_WAIT_MS)]))) throw new Error("the preview is frozen");
+    const canvas = document.createElement("canvas");
+    [canvas.width, canvas.height] = [this.video.videoWidth, this.video.videoHeight];
+    canvas.getContext("2d").drawImage(this.video, 0, 0);
+    return canvas;
+  }
+}

@@ -1,0 +1,37 @@
+import { element, follow, post } from "./station.js";
+
+const copyOf = (template) => element(template).content.firstElementChild.cloneNode(true);
+const badges = new Map();
+let figures = new Map();
+
+for (const { name, url, qr } of await (await fetch("links")).json()) {
+  const card = copyOf("phone");
+  card.querySelector("strong").textContent = name;
+  card.querySelector("code").textContent = url;
+  if (qr) Object.assign(card.querySelector("img"), { src: qr, hidden: false });
+  badges.set(name, card.querySelector(".badge"));
+  element("phones").append(card);
+}
+
+function figureOf({ id, file_name: name }) {
+  const figure = copyOf("photo");
+  figure.querySelector("a").href = `photos/${id}`;
+  figure.querySelector("img").src = `photos/${id}`;
+  figure.querySelector("figcaption").textContent = name.split("/").pop();
+  figure.querySelector("button").onclick = () => post(`photos/${id}/retake`);
+  return figure;
+}
+
+element("stop").onclick = () => post("stop");
+
+follow(({ phones, photos, finished }) => {
+  element("stop").disabled = finished;
+  for (const [name, badge] of badges) {
+    badge.textContent = phones[name] ? "connected" : "not connected";
+    badge.className = `badge ${phones[name] ? "good" : "bad"}`;
+  }
+  if (photos.some(({ id }) => !figures.has(id))) {
+    figures = new Map(photos.map((photo) => [photo.id, figures.get(photo.id) ?? figureOf(photo)]));
+    element("photos").replaceChildren(...figures.values());
+  }
+});
