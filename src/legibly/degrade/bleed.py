@@ -75,7 +75,7 @@ def bleed_through(
     sample = ink[::3, ::3]
     strokes = sample[sample > 24]  # Fainter than this is the paper's own grain.
     darkest = float(np.quantile(strokes, 0.9)) if strokes.size else 255
-    s = ~cv2.resize(cv2.convertScaleAbs(ink, alpha=255 / darkest), size)
+    s = cv2.resize(cv2.bitwise_not(cv2.convertScaleAbs(ink, alpha=255 / darkest)), size)
 
     values = np.arange(256) / 255
     table = (255 * diffuse(values, values[:, None], diffusion)).round().astype(np.uint8)

@@ -5,6 +5,7 @@ Lengths follow the size of the text, so that a strength means the same on any pa
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from inspect import signature
 from typing import Any, NamedTuple
 
@@ -80,9 +81,7 @@ DISTORTIONS: dict[str, Distortion] = {
         },
         "motion_blur",
     ),
-    "shake": Distortion(
-        camera.shake, lambda at: {"length_px": at.blur_px(1.3)}, "motion_blur"
-    ),
+    "shake": Distortion(camera.shake, lambda at: {"length_px": at.blur_px(1.3)}, "motion_blur"),
     "shadow": Distortion(
         camera.shadow,
         lambda at: {
@@ -115,7 +114,7 @@ DISTORTIONS: dict[str, Distortion] = {
         lambda at: {"scale": 1 / (1 + at.strength * max(at.x_height_px / 2.5 - 1, 1))},
         "small_text",
     ),
-    "faint": Distortion(paper.faint, lambda at: {"contrast": 1 - 0.94 * at.strength}, "faint"),
+    "faint": Distortion(paper.faint, lambda at: {"contrast": 1 - 0.9 * at.strength}, "faint"),
     "bleed_through": Distortion(
         bleed.bleed_through,
         lambda at: {
@@ -167,11 +166,24 @@ def degrade(
     >>> degrade(page, "focus_blur", 0.5, np.random.default_rng(0), x_height_px=10).parameters
     {'diameter_px': 4.375}
     """
+    parameters, apply = prepare(pixels, name, strength, rng, x_height_px, verso)
+    return Degraded(apply(), parameters)
+
+
+def prepare(
+    pixels: Pixels,
+    name: str,
+    strength: float,
+    rng: np.random.Generator,
+    x_height_px: float | None,
+    verso: Pixels | None,
+) -> tuple[Parameters, Callable[[], Pixels]]:
+    """The cheap half of `degrade`, and the costly half to call if the pixels are needed."""
     distortion = distortion_named(name)
     if not 0 <= strength <= 1:
         raise UsageError(f"the strength must be from 0 to 1, not {strength}")
     if strength == 0:
-        return Degraded(pixels.copy(), {})
+        return {}, pixels.copy
     x_height_px = x_height_px or measure_x_height(pixels)
     exact = distortion.parameters(Setting(strength, x_height_px, pixels, rng))
     # Rounded before use, so that the table holds exactly what was applied.
@@ -179,4 +191,4 @@ def degrade(
     context: dict[str, Any] = {"rng": rng, "x_height_px": x_height_px, "verso": verso}
     wanted = signature(distortion.model).parameters
     context = {key: value for key, value in context.items() if key in wanted}
-    return Degraded(distortion.model(pixels, **parameters, **context), parameters)
+    return parameters, partial(distortion.model, pixels, **parameters, **context)

@@ -53,7 +53,8 @@ def _turned_axes(
     )
     angle = rng.uniform(0, 2 * np.pi)
     cos, sin = float(np.cos(angle)), float(np.sin(angle))
-    return cos * right + sin * down[:, None], cos * down[:, None] - sin * right
+    down = down[:, None]
+    return cast(Field, cos * right + sin * down), cast(Field, cos * down - sin * right)
 
 
 def _enlarged(draft: Field, shape: Shape) -> Field:

@@ -55,7 +55,7 @@ def photocopy(
     for x in scratches:
         soft[:, x : x + max(1, round(x_height_px / 10))] -= 80
     toner = np.clip((soft - (150 + 25 * wear)) * 8 + 128, 15, 255).astype(np.uint8)
-    return per_channel(toner, pixels)
+    return per_channel(cast(Pixels, toner), pixels)
 
 
 def fax(

@@ -55,7 +55,7 @@ def font_files() -> list[str]:
 
 
 def _examine(path: str) -> Face | None:
-    from matplotlib.ft2font import FaceFlags, FT2Font, LoadFlags, StyleFlags
+    from matplotlib.ft2font import FaceFlags, FT2Font, LoadFlags
 
     font = FT2Font(path)
     name = f"{font.family_name} {font.style_name}"
@@ -70,10 +70,12 @@ def _examine(path: str) -> Face | None:
         return None
     font.set_size(48, 72)
     narrow, wide, x, _ = (font.load_char(ord(letter), LoadFlags.NO_HINTING) for letter in "imxT")
-    # A serif makes the foot of a T much wider than its stem.
+    # Names and flags are often wrong, so the T tells: serifs widen its foot, and a slant shifts it.
     outline = font.get_path()[0]
-    foot = outline[(outline[:, 1] < 0.1 * outline[:, 1].max()) & outline.any(axis=1), 0]
-    serifs = np.ptp(foot) > 0.38 * np.ptp(outline[outline.any(axis=1), 0])
+    across, up = outline[outline.any(axis=1)].T
+    foot = across[up < 0.1 * up.max()]
+    serifs = np.ptp(foot) > 0.38 * np.ptp(across)
+    slant = (across.min() + across.max() - foot.min() - foot.max()) / 2 / up.max()
     kind: Kind = "serif" if serifs else "sans"
     if narrow.linearHoriAdvance == wide.linearHoriAdvance:
         kind = "typewriter" if serifs else "mono"
@@ -82,8 +84,8 @@ def _examine(path: str) -> Face | None:
         font.family_name,
         name,
         "hand" if _HANDWRITING.search(name) else kind,
-        bool(re.search("bold|black|heavy|demi", font.style_name, re.IGNORECASE)),
-        StyleFlags.ITALIC in font.style_flags,
+        bool(re.search("bold|black|heavy|demi", font.style_name + Path(path).stem, re.IGNORECASE)),
+        bool(slant > 0.07),
         x.horiBearingY / 64 / 48,
         languages,
     )
@@ -99,7 +101,7 @@ def faces() -> tuple[Face, ...]:
         except (OSError, RuntimeError, ValueError):  # A damaged font is not the user's input.
             continue
         if face:
-            found.setdefault(face.name, face)
+            found.setdefault(Path(path).name, face)
     return tuple(found[name] for name in sorted(found))
 
 
@@ -132,4 +134,4 @@ def relative(face: Face, language: str, *, bold: bool = False, italic: bool = Fa
         if (other.family, other.bold, other.italic) == (face.family, bold, italic)
         and language in other.languages
     ]
-    return min(matches, key=lambda other: len(other.name), default=face)
+    return min(matches, key=lambda other: len(Path(other.path).name), default=face)

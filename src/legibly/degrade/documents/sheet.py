@@ -191,7 +191,7 @@ class Sheet:
         printed = [(run, self._print(pixels, run, scale)) for run in self._runs]
         if self.wear:
             kept = self.wear(shape[1], shape[0])
-            blank = np.broadcast_to(np.float32(paper), pixels.shape)
+            blank = np.broadcast_to(np.array(paper, np.float32), pixels.shape)
             pixels[:] = blank + (pixels - blank) * (kept if grey else kept[..., None])
         lines = [(run.baseline, line) for run, line in printed if run.transcribed]
         rows = groupby(lines, lambda entry: entry[0])
@@ -246,6 +246,6 @@ def _paint(pixels: Pixels, coverage: MatLike, x: int, y: int, color: Color) -> B
         alpha = coverage[top - y : bottom - y, left - x : right - x]
         tone = _tone(color, pixels.ndim == 2)
         ink = cv2.merge([cv2.convertScaleAbs(alpha, alpha=value / 255) for value in tone])
-        clear = cv2.merge([~alpha] * len(tone))
+        clear = cv2.merge([cv2.bitwise_not(alpha)] * len(tone))
         region[:] = cv2.add(cv2.multiply(region, clear, scale=1 / 255), ink)
     return left, top, right, bottom
