@@ -10,13 +10,14 @@ from legibly.capture.simulator.geometry import STEP_PX, look, resize, smooth
 from legibly.capture.simulator.lighting import Radiance, illuminate
 from legibly.capture.simulator.optics import Exposure
 from legibly.capture.simulator.scene import Camera, Field, Scene
+from legibly.degrade.light import to_linear
 from legibly.image import Pixels, encode, to_grey
 
 _TILE_RAYS = 112  # a side: small enough to stay in the cache from the lens to the last filter
 _RIM_RAYS = 2  # for those filters to read
 _FINE_PX_PER_MM = 7  # above this, a quarter of the resolution still holds the colour of text
 _READ_NOISE = 0.03  # the signal, as a share of white paper, whose shot noise equals read noise
-_LINEAR = np.rint(255 * ((np.arange(256) / 255 + 0.055) / 1.055) ** 2.4).astype(np.uint8)
+_LINEAR = np.rint(255 * to_linear(np.arange(256, dtype=np.uint8))).astype(np.uint8)
 _NORMAL = np.array([NormalDist().inv_cdf((i + 0.5) / 256) for i in range(256)], np.float32)
 
 

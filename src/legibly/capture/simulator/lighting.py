@@ -7,6 +7,7 @@ import numpy as np
 
 from legibly.capture.simulator.geometry import STEP_PX, View, resize, sample, smooth
 from legibly.capture.simulator.scene import Camera, Colour, Desk, Field, Light, Scene
+from legibly.degrade.masks import clouds
 
 _MAP = 512  # samples a side of the desk's texture and of the shadow
 _DESK_MM = 300  # the texture mirrors beyond this
@@ -138,11 +139,10 @@ def _clouds(
 ) -> Field:
     """Smooth noise of about unit deviation, at each of these numbers of cells a side."""
     weights = np.array(cells, float) ** -slope
-    clouds = np.zeros((_MAP, _MAP), np.float32)
-    for count, weight in zip(cells, (weights / np.linalg.norm(weights)).tolist(), strict=True):
-        noise = rng.standard_normal((count, max(2, count // stretch)), np.float32)
-        clouds += weight * resize(noise, (_MAP, _MAP), cv2.INTER_CUBIC)
-    return clouds
+    shape = _MAP, _MAP // stretch
+    layers = zip(cells, (weights / np.linalg.norm(weights)).tolist(), strict=True)
+    mixed = np.sum([weight * clouds(shape, rng, count) for count, weight in layers], axis=0)
+    return resize(mixed, (_MAP, _MAP), cv2.INTER_CUBIC)
 
 
 def _texture(desk: Desk, rng: np.random.Generator) -> Field:

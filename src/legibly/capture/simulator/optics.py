@@ -1,7 +1,5 @@
 """The image on the sensor: the page and the desk through a lens that blurs and moves."""
 
-from itertools import product
-
 import cv2
 import numpy as np
 from scipy import fft
@@ -9,6 +7,7 @@ from scipy import fft
 from legibly.capture.simulator.geometry import STEP_PX, View, resize, sample, smooth
 from legibly.capture.simulator.lighting import Radiance
 from legibly.capture.simulator.scene import Camera, Field, Scene
+from legibly.degrade.kernels import point_spread
 from legibly.image import Pixels
 
 Tile = tuple[int, int, int, int]
@@ -42,7 +41,7 @@ class Exposure:
         camera, zoom, (rows, columns) = self._camera, self._zoom, self._view.covered.shape
         depth_mm = self._depth_mm(np.s_[max(top, 0) : bottom : 4, max(left, 0) : right : 4])
         off_axis = np.hypot(top + bottom - rows, left + right - columns) / np.hypot(rows, columns)
-        kernel = _point_spread(
+        kernel = point_spread(
             camera.defocus_px(depth_mm, self._focus_mm) / self._binning,
             self._motion_mm * (camera.focal_length_px / depth_mm / self._binning),
             camera.softness_px * (1 + 0.5 * off_axis**2) / self._binning,
@@ -106,19 +105,3 @@ def _blur(tile: Field, kernel: Field) -> Field:
     response = fft.rfft2(kernel[::-1, ::-1], size)
     planes = [fft.irfft2(fft.rfft2(plane, size) * response, size) for plane in cv2.split(tile)]
     return cv2.merge(planes)[kernel.shape[0] // 2 :, kernel.shape[1] // 2 :]
-
-
-def _point_spread(defocus_px: float, path_px: Field, softness_px: float) -> Field:
-    """The aperture's disc, dragged along the path and softened by the lens."""
-    path = path_px - path_px.mean(axis=0)
-    reach = np.ceil(np.abs(path).max(axis=0) + defocus_px / 2 + 2.5 * softness_px).astype(int) + 1
-    trail = np.zeros(2 * reach[::-1] + 1, np.float32)
-    times = np.linspace(0, len(path) - 1, 8 * reach.sum())
-    x, y = (np.interp(times, np.arange(len(path)), axis) for axis in (path + reach).T)
-    for dx, dy in product((0, 1), repeat=2):
-        weight = np.abs(1 - dx - x % 1) * np.abs(1 - dy - y % 1)
-        np.add.at(trail, (y.astype(int) + dy, x.astype(int) + dx), weight.astype(np.float32))
-    at = np.arange(-np.ceil(defocus_px / 2), np.ceil(defocus_px / 2) + 1)
-    disc = np.clip(defocus_px / 2 + 0.5 - np.hypot(at, at[:, None]), 0, 1)
-    kernel = smooth(cv2.filter2D(trail, -1, disc, borderType=cv2.BORDER_CONSTANT), softness_px)
-    return np.asarray(kernel[1:-1, 1:-1] / kernel[1:-1, 1:-1].sum())
