@@ -104,8 +104,7 @@ def test_qr_code_only_for_other_devices(server, monkeypatch):
     assert "█" in server.invitation("Raters", "/r/x")
 
 
-def test_certificate_is_valid_for_the_address_and_kept(tmp_path, monkeypatch):
-    monkeypatch.setattr(tls, "user_cache_path", lambda *_, **__: tmp_path)
+def test_certificate_is_valid_for_the_address_and_kept():
     first = tls.certificate_file("127.0.0.1").read_text()
     trust = ssl.create_default_context(cadata=first[first.index("-----BEGIN CERT") :])
     with Server(sample_app(), tls=True) as secure:

@@ -9,7 +9,8 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
-from platformdirs import user_cache_path
+
+from legibly.files import cache_folder
 
 
 def certificate_file(address: str) -> Path:
@@ -18,8 +19,8 @@ def certificate_file(address: str) -> Path:
     It is kept for the calendar year, so that a phone has to accept it only once.
     """
     now = datetime.now(UTC)
-    folder = user_cache_path("legibly", ensure_exists=True)
-    path = folder / f"certificate-{address.replace(':', '-')}-{now.year}.pem"
+    folder = cache_folder("certificates")
+    path = folder / f"{address.replace(':', '-')}-{now.year}.pem"
     if not path.exists():
         with tempfile.NamedTemporaryFile(dir=folder, delete=False) as private:
             private.write(_key_and_certificate(address, now))

@@ -1,0 +1,132 @@
+"""The campaign's images: adding, removing and reading them. No answer is ever lost by it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from legibly.errors import InputError, UsageError
+from legibly.rank.journal import Journal
+from legibly.rank.records import ConflictError, Picture
+
+BY_OWNER, UNREADABLE = "by the owner", "unreadable"
+
+Progress = Callable[[Iterator[Any]], Iterable[Any]]
+
+
+@dataclass
+class Intake:
+    """What came of adding files."""
+
+    added: int = 0
+    notes: list[str] = field(default_factory=list)
+    """One line for each file that was left out, has changed or has gone."""
+
+
+class Collection:
+    def __init__(self, journal: Journal):
+        self._journal = journal
+
+    def add(self, *inputs: str | Path, progress: Progress = iter) -> Intake:
+        """Add the new pages of these files and folders. They stay where they are, unchanged.
+
+        A file that has changed joins as a new image. One that has gone is set aside until it is
+        back, here or in another folder.
+        """
+        from legibly.rank.pictures import scan
+
+        with self._journal.reading() as state:
+            known = {key: state.ledger.pictures[n] for key, n in state.image_numbers.items()}
+        scanned = list(progress(scan(inputs, known)))
+        intake = Intake(notes=[each.message for each in scanned if not isinstance(each, Picture)])
+        self._admit([each for each in scanned if isinstance(each, Picture)], intake)
+        ledger = self._journal.state.ledger
+        gone = [
+            image
+            for image, picture in enumerate(list(ledger.pictures))
+            if picture.path and ledger.active[image] and not Path(picture.path).exists()
+        ]
+        self.set_aside(gone)
+        intake.notes += [f"{ledger.pictures[image].path} has gone: set aside" for image in gone]
+        return intake
+
+    def upload(self, file_name: str, data: bytes) -> int:
+        """Keep a file in the database. Gives the number of new pages: 0 if it was sent before."""
+        from legibly.rank.pictures import scan_upload
+
+        pictures, intake = scan_upload(file_name, data), Intake()
+        with self._journal.reading() as state:
+            number = state.image_numbers.get((pictures[0].file_name, 1))
+            if number is not None and state.ledger.pictures[number].digest != pictures[0].digest:
+                raise ConflictError(_name_taken(pictures[0]))
+        self._journal.log.put_upload(pictures[0].digest, data)
+        self._admit(pictures, intake)
+        if intake.notes:
+            raise ConflictError(intake.notes[0])
+        return intake.added
+
+    def add_names(self, names: Iterable[str]) -> None:
+        """Add items without a file, for a simulation or for a program that shows them itself."""
+        self._admit([Picture(name) for name in dict.fromkeys(names)], Intake())
+
+    def remove(self, file_name: str, page: int = 1) -> None:
+        """Take an image out of the ranking. Its answers still link the others."""
+        with self._journal.writing():
+            self._journal.record("removed", [self.number(file_name, page)], BY_OWNER)
+
+    def restore(self, file_name: str, page: int = 1) -> None:
+        with self._journal.writing():
+            self._journal.record("restored", [self.number(file_name, page)])
+
+    def set_aside(self, images: list[int]) -> None:
+        """Stop asking about images that cannot be shown. `add` brings them back when they can."""
+        with self._journal.writing():
+            if images := [image for image in images if self._journal.state.ledger.active[image]]:
+                self._journal.record("removed", images, UNREADABLE)
+
+    def number(self, file_name: str, page: int = 1) -> int:
+        """The image's number, which never changes."""
+        if (number := self._journal.state.image_numbers.get((file_name, page))) is None:
+            raise UsageError(f'the campaign has no image "{file_name}", page {page}')
+        return number
+
+    def picture(self, number: int) -> Picture:
+        with self._journal.reading() as state:
+            if not 0 <= number < len(state.ledger.pictures):
+                raise UsageError(f"the campaign has no image number {number}")
+            return state.ledger.pictures[number]
+
+    def file_of(self, picture: Picture) -> bytes:
+        from legibly.rank.pictures import read_file
+
+        data = read_file(picture) if picture.path else self._journal.log.get_upload(picture.digest)
+        if data is None:
+            raise InputError(f"{picture.file_name} has no file")
+        return data
+
+    def _admit(self, pictures: list[Picture], intake: Intake) -> None:
+        with self._journal.writing():
+            state = self._journal.state
+            new, moved, back = [], [], []
+            for picture in pictures:
+                number = state.image_numbers.get((picture.file_name, picture.page), -1)
+                old = state.ledger.pictures[number] if number >= 0 else None
+                if old is None:
+                    new.append(picture)
+                elif old.digest == picture.digest:
+                    moved += [(number, picture.path)] * (old.path not in ("", picture.path))
+                    back += [number] * (state.ledger.removed.get(number) == UNREADABLE)
+                elif old.path != picture.path and (not old.path or Path(old.path).exists()):
+                    intake.notes.append(_name_taken(picture))
+                else:
+                    intake.notes.append(f"{picture.path} has changed, so it is ranked afresh")
+                    new.append(picture)
+            rows = [(each.file_name, each.page, each.digest, each.path) for each in new]
+            for kind, items in (("moved", moved), ("restored", back), ("added", rows)):
+                if items:
+                    self._journal.record(kind, items)
+            intake.added += len(new)
+
+
+def _name_taken(picture: Picture) -> str:
+    return f"{picture.file_name}: the campaign has a different image of that name. Rename the file."

@@ -1,0 +1,67 @@
+"""The facts of a campaign, in memory: what the log of events adds up to, before any method."""
+
+import numpy as np
+
+from legibly.rank.model import Comparisons
+from legibly.rank.records import GRADES, Picture, Rater, Settings, Ticket
+
+_VOTE = np.dtype(
+    [
+        *((name, np.int32) for name in ("left", "right", "rater")),
+        ("grade", np.int8),
+        ("counts", np.bool_),
+        ("seconds", np.float32),
+        ("forecast", np.float32),  # for a check pair, the predicted chance of "left"; else NaN
+    ]
+)
+
+Votes = np.ndarray[tuple[int, ...], np.dtype[np.void]]
+"""Answers as one structured array, for the mathematics."""
+
+
+class Ledger:
+    def __init__(self, settings: Settings):
+        self.settings = settings
+        self.pictures: list[Picture] = []
+        self.active = np.empty(0, np.bool_)
+        """Which pictures have not been removed."""
+        self.removed: dict[int, str] = {}
+        """Why each is out: "by the owner" or "unreadable". Old versions of a file are not here."""
+        self.raters: list[Rater] = []
+        self.excluded: set[int] = set()
+        self.tickets: list[Ticket] = []
+        self.answer_count = 0
+        """Every answer that was not undone, skips and excluded raters too."""
+        self._votes = np.zeros(256, _VOTE)  # by ticket id
+
+    def record(self, ticket: Ticket) -> None:
+        """Note that the ticket was answered, or that its answer was undone."""
+        self.answer_count += -1 if ticket.undone else 1
+        if ticket.id >= len(self._votes):
+            self._votes = np.concatenate([self._votes, np.zeros(ticket.id, _VOTE)])
+        if ticket.choice in GRADES:
+            forecast = np.nan if ticket.proposal.forecast is None else ticket.proposal.forecast
+            self._votes[ticket.id] = (
+                *ticket.sides,
+                ticket.rater,
+                GRADES[ticket.choice],
+                not ticket.undone,
+                ticket.seconds,
+                1 - forecast if ticket.swapped else forecast,
+            )
+
+    def votes(self, with_excluded: bool = False) -> Votes:
+        """A copy of the answers that count. Those about removed images still link the others."""
+        votes = self._votes[: len(self.tickets) + 1]
+        counts = votes["counts"]
+        if self.excluded and not with_excluded:
+            counts = counts & ~np.isin(votes["rater"], list(self.excluded))
+        return votes.compress(counts)
+
+
+def comparisons_of(votes: Votes) -> Comparisons:
+    left, right, grade, rater = (
+        votes[name].astype(np.int64) for name in ("left", "right", "grade", "rater")
+    )
+    winner = np.where(grade < 0, right, left)
+    return Comparisons(winner, left + right - winner, np.abs(grade), rater)

@@ -1,0 +1,64 @@
+"""How far the scores can be trusted, and how many more answers the target needs.
+
+Reliability is the share of the scores' variance that is real. The model's own figure cannot be
+reported alone: choosing pairs from earlier answers spreads the scores even if every answer is
+random. So it is discounted by how well the model foretold the random check pairs, each forecast
+having been stored before its answer was given.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from legibly.rank.ledger import Votes
+from legibly.rank.model import Estimate, Floats
+
+MIN_CHECKS = 10
+
+# How much of each forecast's confidence is deserved. The checks must earn anything above none.
+_SKILL_GRID = np.array([0, 0.5, 0.75, 1])
+_SKILL_PRIOR = np.array([0.9, 0.001, 0.003, 0.096])
+_INFORMATION = 0.5  # what an attentive answer adds to each image's precision, on average
+
+
+@dataclass(frozen=True)
+class Quality:
+    reliability: float | None
+    """From 0 to 1. None until there are enough check pairs."""
+    answers_left: int | None
+    """None while the answers show no order, since more of the same would not help."""
+    checks: int = 0
+    checks_foretold: int = 0
+
+
+def assess(votes: Votes, estimate: Estimate, active: NDArray[np.bool_], target: float) -> Quality:
+    if active.sum() < 2:
+        return Quality(None, None)
+    checks = votes.compress(~np.isnan(votes["forecast"]))
+    checks = checks.compress((checks["grade"] != 0) & (checks["forecast"] != 0.5))
+    support = (2 * checks["forecast"] - 1) * np.sign(checks["grade"])
+    weighted = support * estimate.reliability[checks["rater"]]
+    evidence = np.log1p(_SKILL_GRID[:, None] * weighted).sum(1)
+    posterior = _SKILL_PRIOR * np.exp(evidence - evidence.max())
+    trust = float(_SKILL_GRID**2 @ posterior / posterior.sum())
+
+    doubt = estimate.variance[active]
+    total = estimate.mean[active].var() + doubt.mean()
+    reliability = float(trust * (1 - doubt.mean() / total)) if len(checks) >= MIN_CHECKS else None
+    attention = np.mean(estimate.reliability[votes["rater"]] ** 2) if len(votes) else 1
+    needed = _precision_needed(doubt, (1 - target) * total) / (2 * _INFORMATION * attention)
+    left: int | None = 0
+    if reliability is None or reliability < target:
+        left = max(round(needed), 2 * (MIN_CHECKS - len(checks)), len(doubt) // 10, 1)
+    if len(checks) >= 2 * MIN_CHECKS and trust < 0.1:
+        left = None
+    return Quality(reliability, left, len(checks), int((support > 0).sum()))
+
+
+def _precision_needed(variance: Floats, wanted_mean: float) -> float:
+    """What it takes to press the largest variances down to one level, until the mean will do."""
+    ordered = np.sort(variance)
+    mean_if_capped = (np.cumsum(ordered) + ordered * np.arange(len(ordered))[::-1]) / len(ordered)
+    level = np.interp(wanted_mean, np.r_[0, mean_if_capped], np.r_[0, ordered])
+    return float(np.maximum(1 / level - 1 / ordered, 0).sum())

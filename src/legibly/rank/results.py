@@ -1,0 +1,219 @@
+"""What a campaign has found, computed from a copy of its state so that raters need not wait."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from legibly.errors import UsageError
+from legibly.rank import merge as merging
+from legibly.rank.insertion import Insertion
+from legibly.rank.kappa import kappa_with_levels
+from legibly.rank.ledger import comparisons_of
+from legibly.rank.model import Floats
+from legibly.rank.raters import RaterReport, report_raters
+from legibly.rank.records import GRADES
+from legibly.rank.reliability import Quality, assess
+from legibly.rank.scale import Z_95, Scale, fit_scale
+from legibly.rank.state import State
+
+MERGES = ("mean", "robust", "model")
+ANSWER_COLUMNS = (
+    *("pair", "rater", "left", "right", "winner", "choice", "left_page", "right_page"),
+    *("list", "check", "seconds", "screen", "time", "undone", "excluded"),
+)
+
+Levels = Mapping[str, float] | Mapping[tuple[str, int], float]
+"""Known levels by file name, or by file name and page. Higher is more of what is asked."""
+
+
+@dataclass(frozen=True, slots=True)
+class Ranked:
+    rank: int
+    file_name: str
+    page: int
+    score: float
+    """Higher is more. Model scores are in units of rater noise; merged places run from 0 to 1."""
+    low: float | None
+    high: float | None
+    """The ends of the 95% interval."""
+    answers: int
+    provisional: bool
+    """Not yet in every list, or with too few answers."""
+
+
+@dataclass(frozen=True)
+class Status:
+    question: str
+    method: str
+    images: int
+    raters: int
+    answers: int
+    answers_left: int | None
+    """An estimate. None while the answers show no order."""
+    done: bool
+    reliability: float | None
+    """The share of the scores' variance that is real; None until it can be told."""
+    checks: int
+    checks_foretold: int
+    """Adaptive: how many of the random check pairs went as predicted."""
+    raters_needed: int
+    """Insertion: how many more people it takes to give every list its own."""
+
+
+@dataclass(frozen=True)
+class KappaTable:
+    """Table I of the paper: quadratic weighted kappa against known levels, and between lists."""
+
+    lists: list[float]
+    merged: float | None
+    robust: float | None
+    model: float | None
+    between: list[list[float]]
+
+
+@dataclass(frozen=True)
+class Placement:
+    file_name: str
+    page: int
+    list: int
+    rater: str | None
+    place: float
+    robust_score: float
+
+
+class Results:
+    def __init__(self, state: State):
+        ledger, method = state.ledger, state.method
+        self.version, self.settings = state.version, ledger.settings
+        self.pictures, self.removed = list(ledger.pictures), dict(ledger.removed)
+        self._names, self._excluded = list(state.rater_numbers), set(ledger.excluded)
+        self._active, self._answer_count = ledger.active.copy(), ledger.answer_count
+        self._all_votes, self._tickets = ledger.votes(with_excluded=True), list(ledger.tickets)
+        lists = method.lists if isinstance(method, Insertion) else []
+        self._answers_left = method.answers_left() if isinstance(method, Insertion) else None
+        shape = len(lists), len(self.pictures)
+        self._list_numbers = [each.index + 1 for each in lists]
+        self._placed_by = np.array([each.holder for each in lists], np.int64).reshape(shape)
+        index = np.array([each.position for each in lists]).reshape(shape)
+        lengths = np.maximum((index >= 0).sum(1, keepdims=True), 1)
+        self._places = np.where(index >= 0, 1 - (index + 0.5) / lengths, np.nan)
+
+    def ranking(self, merge: str | None = None) -> list[Ranked]:
+        """Most first. An insertion campaign offers three merges; see `Campaign.ranking`."""
+        score, error = self._scores(merge)
+        answers = np.bincount(np.r_[self._votes["left"], self._votes["right"]], None, len(score))
+        provisional = np.isnan(self._places).any(0) if len(self._places) else answers < 4
+        # Files often come sorted by level, so their order must not be what breaks a tie.
+        images = np.random.default_rng(self.settings.seed).permutation(np.flatnonzero(self._active))
+        images = images[np.argsort(-score[images], kind="stable")]
+        ends = np.array([score - Z_95 * error, score + Z_95 * error])
+        ends = ends if self._merge(merge) == "model" else ends.clip(0, 1)
+        low, high = np.where(np.isnan(ends), None, ends)  # type: ignore[call-overload]
+        columns = (each[images].tolist() for each in (score, low, high, answers, provisional))
+        return [
+            Ranked(rank, self.pictures[image].file_name, self.pictures[image].page, *cells)
+            for rank, (image, *cells) in enumerate(zip(images.tolist(), *columns, strict=True), 1)
+        ]
+
+    def status(self) -> Status:
+        raters, images = len(self._names) - len(self._excluded), int(self._active.sum())
+        if len(self._places):
+            reliability = merging.merged_reliability(self._places[:, self._active])
+            quality = Quality(reliability, self._answers_left)
+        else:
+            quality = assess(self._votes, self._scale.estimate, self._active, self.settings.target)
+        done = images > 1 and quality.answers_left == 0
+        return Status(
+            question=self.settings.question,
+            method=self.settings.method,
+            images=images,
+            raters=raters,
+            answers=self._answer_count,
+            done=done,
+            raters_needed=0 if done else max(0, len(self._places) - raters),
+            **vars(quality),
+        )
+
+    def raters(self) -> list[RaterReport]:
+        estimate, outlying = self._scale.estimate, self._outliers.raters
+        return report_raters(self._names, self._all_votes, estimate, self._excluded, outlying)
+
+    def kappa_table(self, levels: Levels | None = None) -> KappaTable:
+        """Without `levels` there is only the agreement between lists."""
+        if levels is None:
+            return KappaTable([], None, None, None, merging.agreement(self._places))
+        known: Mapping[Any, float] = levels
+        keys = ((each.file_name, each.page) for each in self.pictures)
+        truth = np.array([known.get(key, known.get(key[0])) for key in keys], float)
+        truth[~self._active] = np.nan
+        if np.isnan(truth).all():
+            raise UsageError("none of the campaign's images has a known level")
+        merged, robust, model = (
+            kappa_with_levels(self._scores(merge)[0], truth)
+            if len(self._places) or merge == "model"
+            else None
+            for merge in MERGES
+        )
+        lists = [kappa_with_levels(places, truth) for places in self._places]
+        return KappaTable(lists, merged, robust, model, merging.agreement(self._places, truth))
+
+    def outliers(self) -> list[Placement]:
+        """The placements that the robust merge leaves out."""
+        robust = merging.merge(self._places, self._outliers.placements)[0]
+        return [
+            Placement(
+                self.pictures[image].file_name,
+                self.pictures[image].page,
+                self._list_numbers[row],
+                self._names[rater] if (rater := self._placed_by[row, image]) >= 0 else None,
+                self._places.item(row, image),
+                robust.item(image),
+            )
+            for row, image in np.argwhere(self._outliers.placements)
+        ]
+
+    def answers(self) -> Iterator[dict[str, Any]]:
+        """Every answer ever given, in the form that `rank fit` reads. A skip has no winner."""
+        for ticket in self._tickets:
+            if ticket.choice is None:
+                continue
+            left, right = (self.pictures[image] for image in ticket.sides)
+            grade, asked = GRADES.get(ticket.choice), ticket.proposal
+            winner = (left if (grade or 0) > 0 else right).file_name
+            cells = (
+                *(ticket.id, self._names[ticket.rater], left.file_name, right.file_name),
+                winner if grade else "tie" if grade == 0 else None,
+                *(ticket.choice, left.page, right.page),
+                None if asked.list_index is None else asked.list_index + 1,
+                *(asked.forecast is not None, ticket.seconds, ticket.screen),
+                datetime.fromtimestamp(ticket.answered_at, UTC).isoformat(timespec="milliseconds"),
+                *(ticket.undone, ticket.rater in self._excluded),
+            )
+            yield dict(zip(ANSWER_COLUMNS, cells, strict=True))
+
+    def _merge(self, merge: str | None) -> str:
+        offered = MERGES if len(self._places) else ("model",)
+        if merge not in (None, *offered):
+            raise UsageError(f"this campaign's merges are: {', '.join(offered)}")
+        return merge or offered[0]
+
+    def _scores(self, merge: str | None) -> tuple[Floats, Floats]:
+        if self._merge(merge) == "model":
+            return self._scale.estimate.mean, self._scale.error
+        return merging.merge(self._places, self._outliers.placements if merge == "robust" else None)
+
+    @cached_property
+    def _votes(self) -> Any:
+        return self._all_votes.compress(~np.isin(self._all_votes["rater"], list(self._excluded)))
+
+    @cached_property
+    def _scale(self) -> Scale:
+        return fit_scale(comparisons_of(self._votes), len(self.pictures), len(self._names))
+
+    @cached_property
+    def _outliers(self) -> merging.Outliers:
+        return merging.find_outliers(self._places, self._placed_by)

@@ -1,0 +1,130 @@
+"""Simulated raters, working through a real campaign."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from legibly.rank.campaign import Campaign
+from legibly.rank.kappa import kappa_between
+from legibly.rank.records import Pair
+
+
+@dataclass(frozen=True)
+class SimulatedRater:
+    """Sees the difference of two true scores plus N(0, noise²), as in Thurstone's model."""
+
+    name: str
+    noise: float = 1
+    careless: bool = False
+    """Answers at random."""
+    same_below: float = 0
+    much_above: float = np.inf
+
+    def choose(self, pair: Pair, scores: Mapping[str, float], rng: np.random.Generator) -> str:
+        if self.careless:
+            seen = rng.normal()
+        else:
+            seen = scores[pair.left] - scores[pair.right] + self.noise * rng.normal()
+        side = "left" if seen > 0 else "right"
+        if abs(seen) < self.same_below:
+            return "same"
+        return f"much_{side}" if abs(seen) > self.much_above else side
+
+
+def panel(count: int = 8, careless: int = 0, **traits: Any) -> list[SimulatedRater]:
+    """`count` raters with these `traits`, of whom the last `careless` answer at random."""
+    return [
+        SimulatedRater(f"rater {n + 1}", careless=n >= count - careless, **traits)
+        for n in range(count)
+    ]
+
+
+def take_turns(
+    campaign: Campaign,
+    scores: Mapping[str, float],
+    raters: Sequence[SimulatedRater],
+    rng: np.random.Generator,
+) -> Iterator[Pair]:
+    """Let the raters answer in turn, yielding after each answer, until none has anything to do."""
+    busy = True
+    while busy:
+        busy = False
+        for rater in raters:
+            if pair := campaign.next_pair(rater.name):
+                campaign.answer(pair.id, rater.choose(pair, scores, rng))
+                busy = True
+                yield pair
+
+
+def rate(
+    campaign: Campaign,
+    scores: Mapping[str, float],
+    raters: Sequence[SimulatedRater],
+    answers: int | None = None,
+    seed: int = 0,
+) -> int:
+    """Have `raters` judge by these true `scores` (by file name); gives the number of answers.
+
+    Without a number of `answers` they go on until the campaign is done, or 100 for each image.
+
+    >>> campaign = Campaign.create(":memory:", question="Which has more?", method="insertion")
+    >>> truth = {f"{n}.png": n // 5 for n in range(20)}
+    >>> campaign.images.add_names(truth)
+    >>> _ = rate(campaign, truth, panel(4, noise=0.1))
+    >>> campaign.kappa_table(truth).merged
+    1.0
+    """
+    turns = take_turns(campaign, scores, raters, np.random.default_rng(seed))
+    if answers is not None or campaign.settings.method == "insertion":
+        return sum(1 for _ in islice(turns, answers))
+    given = 0
+    while given < 100 * len(scores) and not campaign.status().done:
+        if not (step := sum(1 for _ in islice(turns, max(10, given // 50)))):
+            break
+        given += step
+    return given
+
+
+@dataclass(frozen=True)
+class Study:
+    """A study to try out: true scores are uniform from 0 to `span`, and raters' noise is 1."""
+
+    images: int = 100
+    raters: int = 8
+    careless: int = 0
+    span: float = 5
+    graded: bool = False
+    lists: int = 4
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    answers: int
+    srocc: float
+    """Spearman's correlation of the ranking with the true scores."""
+    reliability: float | None
+    """What the campaign reported, knowing no truth."""
+
+
+def run_study(study: Study, method: str, stops: Sequence[int], seed: int) -> list[Checkpoint]:
+    """Accuracy after each number of answers in `stops`, or until the campaign has no more pairs."""
+    rng = np.random.default_rng([seed, 1])
+    truth = {f"{n}": score for n, score in enumerate(rng.uniform(0, study.span, study.images))}
+    graded = study.graded and method == "adaptive"
+    campaign = Campaign.create(
+        ":memory:", (), "Which has more?", method, seed=seed, graded=graded, lists=study.lists
+    )
+    campaign.images.add_names(truth)
+    raters = panel(study.raters, study.careless, much_above=1 if graded else np.inf)
+    turns, given, checkpoints = take_turns(campaign, truth, raters, rng), 0, []
+    for stop in stops:
+        given += sum(1 for _ in islice(turns, stop - given))
+        true_scores = np.array([truth[row.file_name] for row in campaign.ranking()])
+        srocc = kappa_between(-np.arange(len(truth), dtype=float), true_scores)
+        checkpoints.append(Checkpoint(given, srocc, campaign.status().reliability))
+        if given < stop:
+            break
+    return checkpoints

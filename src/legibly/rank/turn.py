@@ -1,0 +1,52 @@
+"""What a rater's screen needs, by number only, so that nothing in it tells about an image."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from legibly.rank.state import State
+
+
+@dataclass(frozen=True)
+class Turn:
+    pair: int | None
+    images: list[int]
+    """Left and right."""
+    upcoming: list[int]
+    """The images that are likely to come next."""
+    last_answer: int | None
+    answers: int
+    progress: float | None
+    """Of the whole campaign, from 0 to 1. None if the end cannot be told."""
+    waiting: str | None
+    """Why there is no pair."""
+
+
+def turn_of(state: State, rater: int, has_pair: bool, now: float, rng: np.random.Generator) -> Turn:
+    ledger, left = state.ledger, state.method.answers_left()
+    answered, ticket = ledger.raters[rater].answered, ledger.raters[rater].current
+    ticket = ticket if has_pair else None
+    return Turn(
+        pair=ticket.id if ticket else None,
+        images=list(ticket.sides) if ticket else [],
+        upcoming=state.method.upcoming(ticket, now, rng) if ticket else [],
+        last_answer=answered[-1].id if answered else None,
+        answers=len(answered),
+        progress=None if left is None else ledger.answer_count / max(ledger.answer_count + left, 1),
+        waiting=None if ticket else _reason(state, rater),
+    )
+
+
+def _reason(state: State, rater: int) -> str:
+    ledger = state.ledger
+    needed = ledger.settings.lists - (len(ledger.raters) - len(ledger.excluded))
+    if rater in ledger.excluded:
+        return "The owner has paused your part."
+    if ledger.active.sum() < 2:
+        return "The campaign has no images to compare yet."
+    if not state.method.answers_left():
+        return "Every image is in its place."
+    if needed > 0:
+        people = "1 more rater" if needed == 1 else f"{needed} more raters"
+        return f"Your part is done. Each list takes a different person, so it needs {people}."
+    return "Your part is done. The rest is for other raters."
