@@ -16,7 +16,7 @@ def invert_banners(ink: Pixels, solids: list[np.ndarray], scale: float) -> bool:
     for contour in solids:
         _, sides, _ = cv2.minAreaRect(contour)
         left, top, width, height = cv2.boundingRect(contour)
-        like_a_bar = min(sides) < 12 * TEXT_PX and width > 2 * height
+        like_a_bar = 2.3 * TEXT_PX < min(sides) < 12 * TEXT_PX and width > 2 * height
         if not like_a_bar or cv2.contourArea(contour) < 0.6 * sides[0] * sides[1]:
             continue
         x, y = (max(0, round((edge - TEXT_PX) / scale)) for edge in (left, top))
@@ -25,9 +25,9 @@ def invert_banners(ink: Pixels, solids: list[np.ndarray], scale: float) -> bool:
         rim = np.rint((contour + 0.5) / scale - 0.5 - [x, y]).astype(np.int32)
         bar = cv2.fillPoly(np.zeros_like(part), [rim], 255)
         bar = cv2.morphologyEx(bar, cv2.MORPH_CLOSE, box(1.5 / scale), borderValue=0)
-        words = _words(part, np.asarray(cv2.erode(bar, box(0.3 / scale))), scale)
+        words = _words(part, np.asarray(cv2.erode(bar, box(0.5 / scale))), scale)
         if words is not None:
-            cv2.copyTo(words, cv2.dilate(bar, box(0.45 / scale)), part)
+            cv2.copyTo(words, cv2.dilate(bar, box(0.6 / scale)), part)
             changed = True
     return changed
 
@@ -45,6 +45,11 @@ def _words(ink: Pixels, bar: Pixels, scale: float) -> Pixels | None:
     light_depth, dark_depth = (float(np.quantile(side[within], 0.995)) for side in (light, dark))
     if light_depth < max(0.2 * level, dark_depth):
         return None
+    # Between the letters of a bold word lies no plain ground, as it does on a bar.
+    if np.mean(cv2.max(light, dark)[within] < 0.2 * light_depth) < 0.55:
+        return None
+    halo = cv2.dilate(cv2.compare(light, 0.4 * light_depth, cv2.CMP_GT), box(0.8 / scale))
+    dark &= ~halo
     light, dark = (
         cv2.convertScaleAbs(cv2.subtract(side, noise), alpha=200 / (depth - noise)) & bar
         for side, noise, depth in (

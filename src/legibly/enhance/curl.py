@@ -4,53 +4,93 @@ Smeared along its lines, text is a set of ridges whose slope the image gradient 
 field of vertical shifts is fitted to those slopes; the page is warped by it and measured again.
 """
 
+from dataclasses import dataclass
+
 import cv2
 import numpy as np
 
-from legibly.geometry.segments import Floats
+from legibly.enhance.perspective import rotation
+from legibly.geometry import Layout
+from legibly.geometry.reduce import reduce
+from legibly.geometry.segments import Floats, boxes_mask
+from legibly.geometry.warp import project, scaling
 from legibly.image import Pixels
 
-TEXT_PX = 6
-"""The text height at which `fit_curl` wants to see the page."""
-
-_MOST_NODES = 750
+_TEXT_PX = 6
+_MOST_PIXELS = 2e6
+_MOST_NODES = 700
 _ROUNDS = 3
-P = dict(cell=3.5, bend=0.03, stretch=0.002, twist=0.03, smear=1.2, other=0.1)
+_LEAST_GAIN = 1.02
 
 
-def fit_curl(grey: Pixels, text: Pixels) -> Floats:
-    """How far below each pixel of the straight page its content lies in `grey`.
+@dataclass(frozen=True)
+class Curl:
+    """How far the lines sag, over the box from `start` of `extent` in the levelled plane."""
 
-    `text` is a mask of where the lines are. The answer is a grid of evenly spread cell centres.
-    """
-    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((TEXT_PX + 3,) * 2, np.uint8))
-    ink = 1 - (grey + np.float32(8)) / (paper + np.float32(8))
-    ink /= cv2.blur(cv2.dilate(ink, np.ones((2 * TEXT_PX,) * 2, np.uint8)), (9, 9)) + 0.1
-    trust = np.where(text > 0, 1, P["other"]).astype(np.float32)
-    cell = max(P["cell"] * TEXT_PX, np.sqrt(grey.size / _MOST_NODES))
-    rows, columns = (max(3, round(side / cell)) for side in grey.shape)
-    step = grey.shape[1] / columns
+    sag: Floats
+    start: Floats
+    extent: Floats
+
+    def at(self, points: Floats) -> Floats:
+        """How far below each of `points` of the straight page its content lies."""
+        index = (points - self.start) / self.extent * self.sag.shape[::-1] - 0.5
+        x, y = index.astype(np.float32).reshape(len(points), -1, 2).transpose(2, 0, 1)
+        found = cv2.remap(self.sag, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return found.reshape(points.shape[:-1])
+
+
+def find_curl(layout: Layout, homography: Floats) -> Curl | None:
+    """The curl that `homography` leaves; None unless undoing it makes the rows more distinct."""
+    height = layout.text_height
+    boxes = project(homography, layout.segments.corners(0.6))
+    start = boxes.min(axis=(0, 1)) - 3 * height
+    extent = boxes.max(axis=(0, 1)) + 3 * height - start
+    scale = min(_TEXT_PX / height, np.sqrt(_MOST_PIXELS / extent.prod()), 30000 / extent.max())
+    shrink = min(1, 1.3 * scale / layout.scale)
+    grey = cv2.warpPerspective(
+        reduce(~layout.reduced if layout.light_on_dark else layout.reduced, shrink),
+        scaling(scale) @ rotation(0, start) @ homography @ scaling(1 / (shrink * layout.scale)),
+        np.ceil(extent * scale).astype(int).tolist(),
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+    if min(grey.shape) < 4 * _TEXT_PX:
+        return None
+    ink, text = _ink(np.asarray(grey)), boxes_mask((boxes - start) * scale, grey.shape) > 0
+    # Rules between the words bend as they do, but creases do not.
+    shifts = _fit(ink, np.where(text, 1, 0.1).astype(np.float32))
+    [straight] = _shifted([ink * text], shifts, cv2.INTER_CUBIC)
+    if _distinctness(straight) <= _LEAST_GAIN * _distinctness(ink * text):
+        return None
+    sag = cv2.resize(shifts / np.float32(scale), None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC)
+    return Curl(np.asarray(sag), start, extent)
+
+
+def _ink(grey: Pixels) -> Floats:
+    """Darkness from 0 to about 1, with faint words as strong as bold ones."""
+    paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((_TEXT_PX + 3,) * 2, np.uint8))
+    ink = cv2.divide(cv2.subtract(paper, grey), cv2.add(paper, np.array([8.0])), scale=255)
+    peak = cv2.blur(cv2.dilate(ink, np.ones((2 * _TEXT_PX,) * 2, np.uint8)), (9, 9))
+    return np.asarray(ink / (peak + np.float32(25)))
+
+
+def _fit(ink: Floats, trust: Floats) -> Floats:
+    """Vertical shifts at the centres of a coarse grid of cells, by least squares."""
+    cell = max(3.5 * _TEXT_PX, np.sqrt(ink.size / _MOST_NODES), max(ink.shape) / 200)
+    rows, columns = (max(3, round(side / cell)) for side in ink.shape)
 
     def differences(down: int, across: int) -> Floats:
         vertical, horizontal = np.diff(np.eye(rows), down, 0), np.diff(np.eye(columns), across, 0)
         return np.kron(vertical.T @ vertical, horizontal.T @ horizontal)
 
-    stiffness = (
-        P["bend"] * differences(0, 2)
-        + P["twist"] * differences(1, 1)
-        + P["stretch"] * differences(1, 0)
-        + 1e-4 * differences(0, 1)
-        + 1e-7 * np.eye(rows * columns)
-    )
+    # Paper resists bending, twisting and, less, seeming stretched; the rest only pins it down.
+    stiffness = 0.06 * differences(0, 2) + 0.08 * differences(1, 1) + 0.002 * differences(1, 0)
+    stiffness += 1e-4 * differences(0, 1) + 1e-7 * np.eye(rows * columns)
     left = np.arange(rows * columns).reshape(rows, columns)[:, :-1].ravel()
-    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in grey.shape[::-1]))
     shifts = np.zeros((rows, columns), np.float32)
-    for _ in range(_ROUNDS):
-        source = y + cv2.resize(shifts, grey.shape[::-1], interpolation=cv2.INTER_CUBIC)
-        layers = (cv2.remap(layer, x, source, cv2.INTER_LINEAR) for layer in (ink, trust))
-        slope, weight = _slopes(*layers, rows, columns)
-        wanted = (np.diff(shifts, axis=1) + slope * step).ravel()
-        weight = weight.ravel()
+    for done in range(_ROUNDS):
+        layers = _shifted([ink, trust], shifts, cv2.INTER_LINEAR) if done else [ink, trust]
+        slope, weight = _slopes(layers[0], layers[1], rows, columns)
+        wanted = np.diff(shifts, axis=1).ravel() + slope * ink.shape[1] / columns
         normal, target = stiffness.copy(), np.zeros(rows * columns)
         for node, other, sign in ((left, left + 1, -1), (left + 1, left, 1)):
             normal[node, node] += weight
@@ -60,15 +100,29 @@ def fit_curl(grey: Pixels, text: Pixels) -> Floats:
     return shifts
 
 
+def _shifted(layers: list[Floats], shifts: Floats, interpolation: int) -> list[Floats]:
+    size = layers[0].shape[::-1]
+    x, y = np.meshgrid(*(np.arange(side, dtype=np.float32) for side in size))
+    y += cv2.resize(shifts, size, interpolation=cv2.INTER_CUBIC)
+    return [np.asarray(cv2.remap(layer, x, y, interpolation)) for layer in layers]
+
+
 def _slopes(ink: Floats, trust: Floats, rows: int, columns: int) -> tuple[Floats, Floats]:
-    """The ridges' slope between each two neighbouring nodes, and the evidence for it."""
+    """The ridges' slope between each two neighbouring nodes, and the evidence for it, 0 to 1."""
     half = cv2.resize(ink, None, fx=0.5, fy=1)
-    ridges = cv2.GaussianBlur(half, (0, 0), P["smear"] * TEXT_PX / 2, sigmaY=TEXT_PX / 5)
+    ridges = cv2.GaussianBlur(half, (0, 0), 0.6 * _TEXT_PX, sigmaY=_TEXT_PX / 5)
     across, down = cv2.Sobel(ridges, -1, 1, 0) / 2, cv2.Sobel(ridges, -1, 0, 1)
     trusted = down * cv2.resize(trust, half.shape[::-1])
     inset = round(half.shape[1] / columns / 2)
     moment, energy = (
-        cv2.resize(term[:, inset:-inset], (columns - 1, rows), interpolation=cv2.INTER_AREA)
+        cv2.resize(term[:, inset:-inset], (columns - 1, rows), interpolation=cv2.INTER_AREA).ravel()
         for term in (across * trusted, down * trusted)
     )
     return -moment / (energy + 1e-4), energy / (energy + 0.2)
+
+
+def _distinctness(ink: Floats) -> float:
+    """How sharply rows differ, when each is averaged over some 50 letters."""
+    strips = cv2.resize(ink, (max(1, ink.shape[1] // 16), len(ink)), interpolation=cv2.INTER_AREA)
+    rows = cv2.GaussianBlur(cv2.blur(strips, (19, 1)), (1, 5), 0)
+    return float(np.sum(np.diff(rows, axis=0) ** 2))

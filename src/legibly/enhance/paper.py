@@ -7,7 +7,7 @@ from legibly.image import Pixels
 
 TEXT_PX = 8
 """The text height at which these functions want to see the page."""
-P = dict(stroke=1.3, sharp_rim=0.5)
+_WIDEST_STROKE = 1.3  # text heights
 
 
 def box(heights: float) -> Pixels:
@@ -21,11 +21,11 @@ def find_paper(small: Pixels) -> tuple[Pixels, list[np.ndarray]]:
     A narrow closing follows creases and hard shadows, but would also take headlines, banners and
     pictures for shade. Those are told by their sharp rim, and get the paper from around them.
     """
-    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, box(P["stroke"])), (3, 3))
+    paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, box(_WIDEST_STROKE)), (3, 3))
     grey = small if small.ndim == 2 else small.max(axis=2)
     step = cv2.divide(cv2.erode(grey, box(0.5)), cv2.dilate(grey, box(0.5)), scale=255)
     solids = []
-    for reach, levels in ((5, (0.88, 0.6)), (40, (0.7,))):
+    for reach, levels in ((8, (0.88, 0.6)), (40, (0.7,))):
         around = _wide_closing(small, reach)
         ratio = cv2.divide(grey, around if small.ndim == 2 else around.max(axis=2), scale=255)
         found = [rim for level in levels for rim in _solids(ratio, step, level)]
@@ -45,7 +45,7 @@ def _solids(ratio: Pixels, step: Pixels, level: float) -> list[np.ndarray]:
     """Contours of the thick patches darker than `level` that take most of their fall at the rim."""
     dark = cv2.morphologyEx(cv2.compare(ratio, 255 * level, cv2.CMP_LT), cv2.MORPH_OPEN, box(0.3))
     contours, _ = cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    cores = cv2.erode(dark, box(P["stroke"] + 0.2))
+    cores = cv2.erode(dark, box(_WIDEST_STROKE + 0.2))
     solids = []
     for contour in contours:
         left, top, width, height = cv2.boundingRect(contour)
@@ -54,6 +54,6 @@ def _solids(ratio: Pixels, step: Pixels, level: float) -> list[np.ndarray]:
             continue
         x, y = contour.reshape(-1, 2).T
         depth = 255 - cv2.mean(ratio[window], dark[window])[0]
-        if 255 - np.quantile(step[y, x], 0.8) > P["sharp_rim"] * depth:
+        if 255 - np.quantile(step[y, x], 0.8) > 0.5 * depth:
             solids.append(contour)
     return solids

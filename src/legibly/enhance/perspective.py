@@ -81,7 +81,7 @@ def _margins(lines: Floats, text: Segments) -> tuple[float, float]:
     )
     stacking = np.zeros(len(slope))
     for x, y in (lines[~joined.any(axis=1), 0].T, lines[~joined.any(axis=0), 1].T):
-        column = (x - slope * y) / (1 + fan / size * y) / height
+        column = (x - slope * y) / (1 + fan / size * y) / (0.7 * height)
         for shift in (0, 0.5):
             bins = (column - column.min(initial=0) + shift).astype(int)
             width = bins.max(initial=0) + 1
@@ -90,6 +90,6 @@ def _margins(lines: Floats, text: Segments) -> tuple[float, float]:
             stacking += (counts * (counts - 1)).sum(axis=1)
     plain = stacking[len(stacking) // 2]
     best = np.argmax(stacking * (1 - 0.5 * np.abs(slope[:, 0]) - np.abs(fan[:, 0])))
-    if stacking[best] < 1.25 * plain + 40:
+    if stacking[best] < 1.1 * plain + 24:
         return 0.0, 0.0
     return float(slope[best, 0]), float(fan[best, 0] / size)

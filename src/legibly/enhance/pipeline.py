@@ -41,7 +41,9 @@ def enhance(source: Source, *, colour: bool = False) -> Enhanced:
     if np.sum(layout.segments.length / layout.segments.height) < _FEWEST_LETTERS:
         return Enhanced(pixels, ())
     flat = flatten(pixels, layout, quarter_turns(grey, layout))
-    pixels, steps = restore_tone(flat, ~flat.pixels if layout.light_on_dark else flat.pixels)
+    pixels, steps = restore_tone(
+        replace(flat, pixels=~flat.pixels) if layout.light_on_dark else flat
+    )
     steps |= flat.steps | ({Step.INVERT} if layout.light_on_dark else set())
     return Enhanced(pixels, tuple(step for step in Step if step in steps))
 

@@ -15,3 +15,4 @@ class Step(StrEnum):
     INVERT = "invert"
     LIGHTING = "lighting"
     CONTRAST = "contrast"
+    SHARPEN = "sharpen"

@@ -3,8 +3,11 @@
 from dataclasses import dataclass, fields, replace
 from typing import Self
 
+import cv2
 import numpy as np
 from numpy.typing import NDArray
+
+from legibly.image import Pixels
 
 Floats = NDArray[np.floating]
 
@@ -75,3 +78,11 @@ def weighted_median(values: Floats, weights: Floats) -> float:
     order = np.argsort(values)
     running = np.cumsum(weights[order])
     return float(values[order[np.searchsorted(running, running[-1] / 2)]])
+
+
+def boxes_mask(boxes: Floats, shape: tuple[int, ...]) -> Pixels:
+    """255 within any of `boxes` (N x 4 x 2, as from `Segments.corners`), else 0."""
+    mask = np.zeros(shape, np.uint8)
+    for box in np.rint(boxes).astype(np.int32):
+        cv2.fillConvexPoly(mask, box, 255)
+    return mask
