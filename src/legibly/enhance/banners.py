@@ -7,10 +7,10 @@ from legibly.enhance.paper import TEXT_PX, box
 from legibly.geometry.glyphs import holds_words
 from legibly.geometry.lines import find_lines
 from legibly.geometry.reduce import reduce
-from legibly.image import Pixels
+from legibly.geometry.segments import Plane
 
 
-def invert_banners(ink: Pixels, solids: list[np.ndarray], scale: float) -> bool:
+def invert_banners(ink: Plane, solids: list[Plane], scale: float) -> bool:
     """Change `ink` in place, and say if anything was. `solids` are contours at `scale` of it."""
     changed = False
     for contour in solids:
@@ -32,7 +32,7 @@ def invert_banners(ink: Pixels, solids: list[np.ndarray], scale: float) -> bool:
     return changed
 
 
-def _words(ink: Pixels, bar: Pixels, scale: float) -> Pixels | None:
+def _words(ink: Plane, bar: Plane, scale: float) -> Plane | None:
     """What stands out from the bar, lighter or darker, as ink; None unless it has light words."""
     within = bar > 0
     level = int(np.median(ink[within])) if within.any() else 0

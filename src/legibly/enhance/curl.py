@@ -12,9 +12,8 @@ import numpy as np
 from legibly.enhance.perspective import rotation
 from legibly.geometry import Layout
 from legibly.geometry.reduce import reduce
-from legibly.geometry.segments import Floats, boxes_mask
+from legibly.geometry.segments import Floats, Plane, boxes_mask
 from legibly.geometry.warp import project, scaling
-from legibly.image import Pixels
 
 _TEXT_PX = 6
 _MOST_PIXELS = 2e6
@@ -65,7 +64,7 @@ def find_curl(layout: Layout, homography: Floats) -> Curl | None:
     return Curl(np.asarray(sag), start, extent)
 
 
-def _ink(grey: Pixels) -> Floats:
+def _ink(grey: Plane) -> Floats:
     """Darkness from 0 to about 1, with faint words as strong as bold ones."""
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((_TEXT_PX + 3,) * 2, np.uint8))
     ink = cv2.divide(cv2.subtract(paper, grey), cv2.add(paper, np.array([8.0])), scale=255)

@@ -3,31 +3,32 @@
 import cv2
 import numpy as np
 
-from legibly.image import Pixels
+from legibly.geometry.segments import Plane
+from legibly.image import to_grey
 
 TEXT_PX = 8
 """The text height at which these functions want to see the page."""
 _WIDEST_STROKE = 1.3  # text heights
 
 
-def box(heights: float) -> Pixels:
+def box(heights: float) -> Plane:
     """A square window of about so many text heights."""
     return np.ones((2 * round(heights * TEXT_PX / 2) + 1,) * 2, np.uint8)
 
 
-def find_paper(small: Pixels) -> tuple[Pixels, list[np.ndarray]]:
+def find_paper(small: Plane) -> tuple[Plane, list[Plane]]:
     """The paper's brightness under grey or colour `small`, and the contours of solid print.
 
     A narrow closing follows creases and hard shadows, but would also take headlines, banners and
     pictures for shade. Those are told by their sharp rim, and get the paper from around them.
     """
     paper = cv2.blur(cv2.morphologyEx(small, cv2.MORPH_CLOSE, box(_WIDEST_STROKE)), (3, 3))
-    grey = small if small.ndim == 2 else small.max(axis=2)
+    grey = to_grey(small)
     step = cv2.divide(cv2.erode(grey, box(0.5)), cv2.dilate(grey, box(0.5)), scale=255)
     solids = []
-    for reach, levels in ((8, (0.88, 0.6)), (40, (0.7,))):
+    for reach, levels in ((8, (0.88, 0.6, 0.35)), (40, (0.7,))):
         around = _wide_closing(small, reach)
-        ratio = cv2.divide(grey, around if small.ndim == 2 else around.max(axis=2), scale=255)
+        ratio = cv2.divide(grey, to_grey(around), scale=255)
         found = [rim for level in levels for rim in _solids(ratio, step, level)]
         mask = cv2.drawContours(np.zeros_like(grey), found, -1, 255, cv2.FILLED)
         cv2.copyTo(cv2.max(around, paper), cv2.dilate(mask, box(0.5)), paper)
@@ -35,13 +36,13 @@ def find_paper(small: Pixels) -> tuple[Pixels, list[np.ndarray]]:
     return np.asarray(paper), solids
 
 
-def _wide_closing(small: Pixels, heights: float) -> Pixels:
+def _wide_closing(small: Plane, heights: float) -> Plane:
     coarse = cv2.resize(cv2.blur(small, (3, 3)), None, fx=0.25, fy=0.25)
     closed = cv2.morphologyEx(coarse, cv2.MORPH_CLOSE, box(heights / 4))
     return np.asarray(cv2.resize(closed, small.shape[1::-1]))
 
 
-def _solids(ratio: Pixels, step: Pixels, level: float) -> list[np.ndarray]:
+def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
     """Contours of the thick patches darker than `level` that take most of their fall at the rim."""
     dark = cv2.morphologyEx(cv2.compare(ratio, 255 * level, cv2.CMP_LT), cv2.MORPH_OPEN, box(0.3))
     contours, _ = cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)

@@ -8,16 +8,15 @@ from legibly.enhance.flatten import Flat
 from legibly.enhance.paper import TEXT_PX, box, find_paper
 from legibly.enhance.steps import Step
 from legibly.geometry.reduce import reduce
-from legibly.image import Pixels, to_grey
+from legibly.geometry.segments import Plane
+from legibly.image import to_grey
 
-_MOST_LOCAL_GAIN = (
-    2.5  # over the page's own; any more would raise show-through to the level of print
-)
+_MOST_LOCAL_GAIN = 3  # over the page's own; more would raise show-through to the level of print
 _GAIN_UNIT = 16
 _SOFT = 0.44  # crisp print measures about 0.5 and a defocused line 0.3
 
 
-def restore_tone(flat: Flat) -> tuple[Pixels, set[Step]]:
+def restore_tone(flat: Flat) -> tuple[Plane, set[Step]]:
     """Divide out shadows and casts, deepen faint ink and blank the desk, each if it is needed."""
     pixels, size = flat.pixels, flat.pixels.shape[1::-1]
     scale = min(1, TEXT_PX / flat.text_px)
@@ -26,41 +25,40 @@ def restore_tone(flat: Flat) -> tuple[Pixels, set[Step]]:
     if min(text.shape) < TEXT_PX or not text[::3, ::3].any():
         return pixels, set()
     paper, solids = find_paper(np.asarray(cv2.GaussianBlur(small, (3, 3), 0)))
-    ink = ~np.asarray(cv2.divide(pixels, cv2.resize(np.maximum(paper, 1), size), scale=255))
-    steps = set()
+    lit: Plane = cv2.divide(pixels, cv2.resize(np.maximum(paper, 1), size), scale=255)
+    ink, steps = ~to_grey(lit), set()
     darkest, lightest = np.quantile(_on(text, paper), [0.03, 0.97])
     if darkest < max(200, 0.88 * lightest):
         steps.add(Step.LIGHTING)
-    if ink.ndim == 2 and invert_banners(ink, solids, scale):
+    if lit.ndim == 2 and invert_banners(ink, solids, scale):
         steps.add(Step.INVERT)
 
-    strongest = cv2.dilate(to_grey(ink), np.ones((3, 3), np.uint8))
+    strongest = cv2.dilate(ink, np.ones((3, 3), np.uint8))
     strongest = cv2.resize(strongest, text.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    peak = np.asarray(cv2.dilate(strongest, box(1.5)))
+    peak = cv2.dilate(strongest, box(1.5))
     if steps or np.median(_on(text, peak)) < 150:
         steps.add(Step.CONTRAST)
-        if _softness(to_grey(ink), text, flat.text_px) < _SOFT:
+        if _softness(ink, text, flat.text_px) < _SOFT:
             steps.add(Step.SHARPEN)
             blurred = cv2.GaussianBlur(ink, (0, 0), min(flat.text_px / 10, 4))
             ink = np.asarray(cv2.addWeighted(ink, 2.2, blurred, -1.2, 0))
         pixels = ~_deepen(ink, peak, text, flat.sheet)
+        if lit.ndim == 3:  # Only brightness is stretched, or noise would turn into confetti.
+            channels = cv2.cvtColor(lit, cv2.COLOR_RGB2YCrCb)
+            channels[..., 0] = pixels
+            pixels = np.asarray(cv2.cvtColor(channels, cv2.COLOR_YCrCb2RGB))
     if flat.steps - {Step.TURN, Step.RESCALE}:
-        pixels = np.maximum(pixels, _spread(~flat.sheet, pixels))
+        desk = cv2.resize(~flat.sheet, size)
+        pixels = np.maximum(pixels, desk if pixels.ndim == 2 else cv2.merge([desk] * 3))
     return pixels, steps
 
 
-def _on(mask: Pixels, values: Pixels) -> Pixels:
+def _on(mask: Plane, values: Plane) -> Plane:
     """A sample of `values` where `mask` is set."""
     return values[::3, ::3][mask[::3, ::3] > 0]
 
 
-def _spread(plane: Pixels, image: Pixels) -> Pixels:
-    """A small grey `plane` in the shape of `image`."""
-    large = cv2.resize(plane, image.shape[1::-1])
-    return np.asarray(large if image.ndim == 2 else cv2.cvtColor(large, cv2.COLOR_GRAY2RGB))
-
-
-def _softness(ink: Pixels, text: Pixels, text_px: float) -> float:
+def _softness(ink: Plane, text: Plane, text_px: float) -> float:
     """How much of the ink's change over a quarter of a letter happens in its first quarter."""
     rows = np.flatnonzero(text.any(axis=1))[::3] * ink.shape[0] // text.shape[0]
     lines = ink[rows].astype(np.float32)
@@ -69,15 +67,18 @@ def _softness(ink: Pixels, text: Pixels, text_px: float) -> float:
     return float(np.sqrt(fine / (coarse + 1e-6)))
 
 
-def _deepen(ink: Pixels, peak: Pixels, text: Pixels, sheet: Pixels) -> Pixels:
+def _deepen(ink: Plane, peak: Plane, text: Plane, sheet: Plane) -> Plane:
     """Stretch `ink` so that the paper's grain is 0 and the local `peak` of each word nearly 255."""
     typical = float(np.median(_on(text, peak)))
-    sample = cv2.resize(to_grey(ink), sheet.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    grain = min(2 * float(np.median(sample[sheet > 0])) + 3, 0.3 * typical)
-    near_text = cv2.blur(cv2.dilate(text, box(1)), box(1).shape)
-    fall = typical * (1 - 1 / _MOST_LOCAL_GAIN)
+    sample = cv2.resize(ink, sheet.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    grain = min(1.6 * float(np.median(sample[sheet > 0])) + 2, 0.3 * typical)
+    # A line may go on where it is too faded to have been found.
+    near_text = cv2.blur(cv2.dilate(text, np.ones((TEXT_PX, 20 * TEXT_PX))), box(1).shape)
+    fall = max(0, typical - max(typical / _MOST_LOCAL_GAIN, 4 * grain))
     least = cv2.convertScaleAbs(near_text, alpha=-fall / 255, beta=typical)
     depth = cv2.max(cv2.blur(peak, box(1).shape), least)
     gains = _GAIN_UNIT * 255 / np.clip(1.1 * np.arange(256) - grain, 20, 255 - grain)
-    gain = _spread(np.asarray(cv2.LUT(depth, gains.round().astype(np.uint8))), ink)
-    return np.asarray(cv2.multiply(cv2.subtract(ink, (grain,) * 4), gain, scale=1 / _GAIN_UNIT))
+    gain = cv2.resize(cv2.LUT(depth, gains.round().astype(np.uint8)), ink.shape[::-1])
+    return np.asarray(
+        cv2.multiply(cv2.subtract(ink, np.array([grain])), gain, scale=1 / _GAIN_UNIT)
+    )

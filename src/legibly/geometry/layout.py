@@ -106,7 +106,8 @@ def _search(reduced: Pixels, scale: float, whole_frame: bool, light_on_dark: boo
     grey = ~reduced if light_on_dark else reduced
     outline = None if whole_frame else find_outline(grey)
     segments = _lines_on(grey, outline)
-    if np.sum(segments.length / segments.height) < _AMPLE_LETTERS:
+    letters = np.sum(segments.length / segments.height)
+    if letters < _AMPLE_LETTERS or segments.contrast.mean() < 0.07:
         # Very large or very blurred letters are wider than what counts as a stroke.
         coarse = _lines_on(reduce(grey, 0.25), None if outline is None else outline / 4).scaled(4)
         if _evidence(coarse) > 1.5 * _evidence(segments):

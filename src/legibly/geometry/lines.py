@@ -11,8 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from legibly.geometry.glyphs import text_probability
-from legibly.geometry.segments import Floats, Segments, weighted_median
-from legibly.image import Pixels
+from legibly.geometry.segments import Floats, Plane, Segments, weighted_median
 
 _WIDEST_STROKE_PX = 15
 _LEVEL_LETTER_PX = 5.0  # ridges are traced at the scale that makes a letter this large
@@ -33,7 +32,7 @@ class _Blobs:
 
 
 def find_lines(
-    grey: Pixels, sheet: Pixels | None = None, like: tuple[float, float] | None = None
+    grey: Plane, sheet: Plane | None = None, like: tuple[float, float] | None = None
 ) -> Segments:
     """Lines within the mask `sheet`. `like` gives their height and angle in radians, if known."""
     if min(grey.shape) < 6:
@@ -48,7 +47,7 @@ def find_lines(
     return readings[int(crosswise > likely + 0.05)]
 
 
-def _ink(grey: Pixels) -> tuple[Pixels, Pixels]:
+def _ink(grey: Plane) -> tuple[Plane, Plane]:
     """Darkness relative to the paper around and clear of its noise; and a mask of the strokes."""
     window = np.ones((_WIDEST_STROKE_PX,) * 2, np.uint8)
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, window)
@@ -65,7 +64,7 @@ def _ink(grey: Pixels) -> tuple[Pixels, Pixels]:
 
 
 def _pixels_of(
-    mask: Pixels, connectivity: int = 8
+    mask: Plane, connectivity: int = 8
 ) -> tuple[NDArray[np.intp], NDArray[np.intp], NDArray[np.intp]]:
     """The x, y and connected component (from 0) of each set pixel."""
     _, labels = cv2.connectedComponents(mask, connectivity=connectivity)
@@ -85,7 +84,7 @@ def _blobs(x: NDArray[np.intp], y: NDArray[np.intp], group: NDArray[np.intp]) ->
     return _Blobs(mass, np.stack([mx, my], 1), length, thickness, np.arctan2(2 * xy, xx - yy) / 2)
 
 
-def _letters(ink: Pixels, marks: Pixels) -> list[tuple[float, float]]:
+def _letters(ink: Plane, marks: Plane) -> list[tuple[float, float]]:
     """Guesses at the size of a letter in pixels and the angle of the lines in radians."""
     x, y, blob = _pixels_of(marks)
     if len(x) < 12:
@@ -127,7 +126,7 @@ def _letters(ink: Pixels, marks: Pixels) -> list[tuple[float, float]]:
     return guesses
 
 
-def _level(ink: Pixels, scale: float, angle: float) -> tuple[Pixels, Floats]:
+def _level(ink: Plane, scale: float, angle: float) -> tuple[Plane, Floats]:
     """`ink` scaled and turned so that its lines are level, and the 2 x 3 map that leads back.
 
     Only every second column is sampled, as ridges are smooth along the line.
@@ -145,10 +144,10 @@ def _level(ink: Pixels, scale: float, angle: float) -> tuple[Pixels, Floats]:
     return np.asarray(cv2.warpAffine(ink, back * [2, 1, 1], size.tolist(), flags=flags)), back
 
 
-def _ridges(level: Pixels, letter: float) -> Pixels:
+def _ridges(level: Plane, letter: float) -> Plane:
     """A mask of the dense bands of lines, again with every second column."""
 
-    def window(rows: float, columns: float) -> Pixels:
+    def window(rows: float, columns: float) -> Plane:
         return np.ones((2 * int(rows * letter) + 1, 2 * int(columns * letter) + 1), np.uint8)
 
     smear = cv2.blur(level, window(0.25, 0.62).shape[::-1])
@@ -161,7 +160,7 @@ def _ridges(level: Pixels, letter: float) -> Pixels:
     return np.asarray(ridges & (tall | ~cv2.dilate(tall, np.ones((1, 3), np.uint8))))
 
 
-def _trace(ink: Pixels, letter_px: float, angle: float) -> Segments:
+def _trace(ink: Plane, letter_px: float, angle: float) -> Segments:
     scale = min(1.0, _LEVEL_LETTER_PX / letter_px)
     letter = letter_px * scale
     level, back = _level(ink, scale, angle)

@@ -1,22 +1,25 @@
 """Where the sheet ends and the desk begins."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
 from legibly.geometry.reduce import reduce
-from legibly.geometry.segments import Floats
+from legibly.geometry.segments import Floats, Plane
 from legibly.image import Pixels
 
 _SIDE_PX = 200
 _LOG = (46 * np.log1p(np.arange(256))).astype(np.uint8)
-_EDGE_STEP = 5  # in _LOG's units: the sheet is 11% brighter than what lies two pixels off
+_EDGE_STEP = 5  # in _LOG's units, a step of 11%
+_SMALLEST_SHARE, _LARGEST_SHARE = 0.08, 0.96
 
 
 def find_outline(grey: Pixels) -> Floats | None:
     """The convex outline of a light sheet on a darker ground (N x 2, x and y), or None.
 
-    Candidates are the regions brighter than each of several levels. The winner has a sharp step
-    all along its rim, which the soft edge of a shadow has not. The frame may cut the sheet.
+    Candidates are the regions brighter than each of several levels, and those fenced by edges. The
+    winner falls off sharply all along its rim, as a shadow does not. The frame may cut the sheet.
     """
     scale = min(1, _SIDE_PX / np.sqrt(grey.size))
     tiny = reduce(grey, scale)
@@ -24,42 +27,61 @@ def find_outline(grey: Pixels) -> Floats | None:
         return None
     square = np.ones((3, 3), np.uint8)
     paper = cv2.medianBlur(cv2.morphologyEx(tiny, cv2.MORPH_CLOSE, square, iterations=2), 3)
-    step = cv2.morphologyEx(cv2.LUT(paper, _LOG), cv2.MORPH_GRADIENT, square)
-    darkest, lightest = np.percentile(paper[::4, ::4], [2, 90])
-    regions = [paper > level for level in np.linspace(darkest, lightest, 9)[1:-1]]
-    regions += [step < _EDGE_STEP, step < 2 * _EDGE_STEP]
-    edge = cv2.dilate(step, square, iterations=2) >= 1.5 * _EDGE_STEP
-    rims = [(_merit(rim, edge), rim) for rim in map(_rim, regions) if rim is not None]
-    merit, best = max(rims, key=lambda rated: rated[0], default=(0, paper))
-    if not merit:
+    shade = cv2.LUT(paper, _LOG)
+    step = cv2.morphologyEx(shade, cv2.MORPH_GRADIENT, square)
+    darkest, lightest = np.percentile(paper[::4, ::4].astype(float), [2, 95])
+    if lightest < 1.1 * darkest:
         return None
-    return (cv2.convexHull(best).reshape(-1, 2) + 0.5) / scale - 0.5
+    regions = [paper > int(level) for level in np.linspace(darkest, lightest, 8)[1:-1]]
+    regions += [step < _EDGE_STEP, step < 2 * _EDGE_STEP, _fenced(step >= 1.5 * _EDGE_STEP)]
+    edge = cv2.dilate(step, square, iterations=2)
+    rated = [(_merit(rim, shade, step, edge), rim) for region in regions for rim in _rims(region)]
+    merit, best = max(rated, key=lambda pair: pair[0], default=(0, paper))
+    return (cv2.convexHull(best).reshape(-1, 2) + 0.5) / scale - 0.5 if merit else None
 
 
-def _rim(region: np.ndarray) -> np.ndarray | None:
-    """The pixels around the largest solid part of a mask."""
-    solid = cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_OPEN, np.ones((5, 5), np.uint8))
-    contours, _ = cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
-    return max(contours, key=cv2.contourArea).reshape(-1, 2) if contours else None
+def _fenced(edges: Plane) -> Plane:
+    """All that cannot be reached from the frame without crossing an edge, however it is lit."""
+    flooded = np.pad(edges.view(np.uint8), 1)
+    cv2.floodFill(flooded, None, (0, 0), 2)
+    return np.asarray(cv2.erode((flooded != 2).view(np.uint8), np.ones((3, 3)))[1:-1, 1:-1] > 0)
 
 
-def _merit(rim: np.ndarray, edge: np.ndarray) -> float:
-    """Above zero if `rim` could be a sheet's: large, nearly convex, nearly four-sided, sharp."""
-    area = cv2.contourArea(rim)
-    if area < 0.06 * edge.size:
+def _rims(region: Plane) -> Iterator[Plane]:
+    """The pixels around each large part of a mask, and around each large hole."""
+    solid = cv2.morphologyEx(region.view(np.uint8), cv2.MORPH_OPEN, np.ones((7, 7), np.uint8))
+    for contour in cv2.findContours(solid, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]:
+        if _SMALLEST_SHARE < cv2.contourArea(contour) / region.size < _LARGEST_SHARE:
+            yield contour.reshape(-1, 2)
+
+
+def _merit(rim: Plane, shade: Plane, step: Plane, edge: Plane) -> float:
+    """Above zero if `rim` could be a sheet's: nearly convex, nearly four-sided, light and sharp."""
+    area, hull = cv2.contourArea(rim), cv2.convexHull(cv2.approxPolyDP(rim, 0.7, True))
+    if len(hull) < 4 or cv2.contourArea(hull) > min(area / 0.93, _LARGEST_SHARE * edge.size):
         return 0.0
-    x, y = rim.T
-    seen = (x > 0) & (y > 0) & (x < edge.shape[1] - 1) & (y < edge.shape[0] - 1)
-    hull = cv2.convexHull(cv2.approxPolyDP(rim, 0.7, True))
-    if seen.mean() < 0.3 or len(hull) < 4:
+    last = np.array(edge.shape[::-1]) - 1
+    seen = rim[((rim > 0) & (rim < last)).all(axis=1)]
+    corners = cv2.approxPolyN(hull, 4).reshape(4, 2)
+    filled = area / cv2.contourArea(corners)
+    sides = np.hypot(*(corners - np.roll(corners, 1, axis=0)).T)
+    wedge = (np.minimum(sides[:2], sides[2:]) < 0.55 * np.maximum(sides[:2], sides[2:])).any()
+    if len(seen) < 0.3 * len(rim) or filled < 0.86 or wedge:
         return 0.0
-    if cv2.contourArea(hull) > 0.96 * edge.size:
+    outward = seen - rim.mean(axis=0)
+    outward *= 5 / np.hypot(*outward.T)[:, None]
+    x, y = np.stack([seen + reach * outward for reach in (-1, 1, 2.5)]).clip(0, last).astype(int).T
+    within, beyond, farther = shade[y, x].astype(int).T
+    fall = within - beyond
+    steepest = edge[seen[:, 1], seen[:, 0]]
+    sharp = np.mean((fall > 1) & (steepest >= np.maximum(1.5 * _EDGE_STEP, 0.72 * fall)))
+    # Past a dark bar that crosses the page, the paper comes back.
+    resumes = np.mean(within - farther < 0.15 * fall)
+    if sharp < 0.8 or resumes > 0.2:
         return 0.0
-    sharp = edge[y[seen], x[seen]].mean()
-    filled = area / cv2.contourArea(cv2.approxPolyN(hull, 4))
-    if sharp < 0.8 or filled < 0.86 or area < 0.93 * cv2.contourArea(hull):
-        return 0.0
-    return float(sharp**2 * filled**4 * area**0.25)
+    snug = 4 + np.mean(step[seen[:, 1], seen[:, 0]] >= 0.5 * fall)
+    extent = area * len(seen) / len(rim)
+    return float(sharp**2 * filled**4 * snug * (extent * np.median(fall)) ** 0.25)
 
 
 def inside(outline: Floats, shape: tuple[int, ...], inset_px: int = 0) -> Pixels:

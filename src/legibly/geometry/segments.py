@@ -1,7 +1,7 @@
 """Pieces of text lines, as parallel arrays."""
 
 from dataclasses import dataclass, fields, replace
-from typing import Self
+from typing import Any, Self
 
 import cv2
 import numpy as np
@@ -9,7 +9,9 @@ from numpy.typing import NDArray
 
 from legibly.image import Pixels
 
-Floats = NDArray[np.floating]
+Floats = NDArray[Any]
+Plane = NDArray[Any]
+"""An image, mask or contour on its way through OpenCV, whose type hints forget the dtype."""
 
 
 @dataclass(frozen=True)
