@@ -44,7 +44,7 @@ class Album:
                 continue
             if (
                 record["row"]["rig"] != self._rig
-                or record["setup"] != self._setups.get(document, record["setup"])
+                or record["setup"] not in ("", self._setups.get(document, record["setup"]))
                 or (name in self._order and record["request"] != _request(plan[self._order[name]]))
             ):
                 raise UsageError(
@@ -64,7 +64,7 @@ class Album:
             "version": _VERSION,
             "request": _request(shot),
             "setup": self._setups.get(shot.document, ""),
-            "row": row | read_back,
+            "row": row | ({"source": shot.source} if shot.source else {}) | read_back,
         }
         write_atomic(self._shelf / f"{fingerprint(shot.file_name)}.json", json.dumps(record))
         self.folder.write(shot.file_name, jpeg, fingerprint(record))

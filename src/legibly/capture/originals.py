@@ -23,6 +23,8 @@ class Original:
     recipe: str
     make: Callable[[], tuple[Pixels, str | None]]
     """Gives the flat page and its transcription, if it has one."""
+    source: str | None = None
+    text_recipe: str = ""
 
 
 def generated(number: int, category: str | None, seed: int, max_lines: int | None) -> Original:
@@ -39,8 +41,11 @@ def generated(number: int, category: str | None, seed: int, max_lines: int | Non
     return Original(kind, fingerprint(number, kind, seed, max_lines), make)
 
 
-def own_pages(inputs: Sequence[Path], count: int | None = None) -> list[Original]:
+def own_pages(inputs: Sequence[Path], output: Path, count: int | None = None) -> list[Original]:
     """The pages of these files or datasets, or the first `count`, with their transcriptions."""
+    for path in inputs:
+        if output.resolve().is_relative_to(path.resolve()):
+            raise UsageError(f"{output} is inside the input {path}. Choose a folder outside it.")
     pages = list(islice(_read_all(inputs), count))
     if inputs and len(pages) < (count or 0):
         raise UsageError(f"{count} documents were asked for, and the input has {len(pages)} pages")
@@ -57,7 +62,9 @@ def _read_all(inputs: Sequence[Path]) -> Iterator[Original]:
             truth = dataset.transcription(row, page)
             text = read_text(truth) if truth else None
             recipe = fingerprint(digest(page.path), page.number)
-            yield Original(row.get("category") or None, recipe, partial(_own, page.read, text))
+            source = f"{page.name}, page {page.number}" if page.count > 1 else page.name
+            make = partial(_own, page.read, text)
+            yield Original(row.get("category") or None, recipe, make, source, fingerprint(text))
 
 
 def _own(read: Callable[[], Pixels], text: str | None) -> tuple[Pixels, str | None]:
@@ -71,10 +78,9 @@ def original_name(document: int) -> str:
 def store(originals: Mapping[int, Original], folder: OutputFolder) -> None:
     """Copy pages and transcriptions into the dataset. A corrected transcription is left alone."""
     for number, original in originals.items():
-        image, truth = original_name(number), transcription_name(number)
-        is_new = not folder.has(image, original.recipe)
-        if is_new or not (folder.root / truth).exists():
+        image, recipe = original_name(number), original.recipe + original.text_recipe
+        if not folder.has(image, recipe):
             pixels, text = original.make()
             if text is not None:
-                folder.write(truth, text)
-            folder.write(image, encode(pixels, "png"), original.recipe)
+                folder.write(transcription_name(number), text)
+            folder.write(image, encode(pixels, "png"), recipe)

@@ -39,6 +39,8 @@ class Shot:
     file_name: str = ""
     reference: str | None = None
     """The sharp shot with the same page, phone, light and pose."""
+    source: str | None = None
+    """Which of the user's own pages the document is."""
 
     def row(self) -> Row:
         a, b, distance_cm = (

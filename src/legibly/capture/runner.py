@@ -126,7 +126,7 @@ class _Session:
     def _set_up(self, shot: Shot) -> None:
         before, steps = self._on_desk, []
         if before is None or before.document != shot.document:
-            kind = f" ({shot.category})" if shot.category else ""
+            kind = f" ({label})" if (label := shot.source or shot.category) else ""
             steps.append(f"Lay document {shot.document}{kind} on the desk.")
         if before is None or before.light != shot.light:
             steps.append(f"Set light {shot.light}: {shot.lighting.prompt}.")
@@ -150,8 +150,8 @@ class _Session:
                     return str(error), None
         self._album.add(shot, jpeg, read_back)
         self._operator.show(shot.file_name)
-        fault = _FOCUS_FAULTS.get(read_back.get("focus_control", "")) if shot.focus else None
+        fault = _FOCUS_FAULTS.get(read_back.get("focus_control", ""))
         return None, fault and (
-            f"{shot.phone} {fault}. Such shots are kept, with that noted in focus_control and "
-            "with no distortion or level."
+            f"{shot.phone} {fault}. Its shots are kept, with that noted under focus_control, "
+            "and those meant to be out of focus get no distortion or level."
         )

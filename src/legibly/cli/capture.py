@@ -1,7 +1,7 @@
 """`legibly capture`."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -137,11 +137,12 @@ def run_plan(
 
     _refuse_options(context, _REAL_ONLY if rig == "simulated" else _SIMULATED_ONLY, rig)
     rules = read_protocol(protocol)
-    pages = dict(enumerate(originals.own_pages(inputs or [], documents), start=1))
+    pages = dict(enumerate(originals.own_pages(inputs or [], output, documents), start=1))
     plan = select(make_plan(rules, len(pages) or documents, phone or ()), only or ())
     if pages:
-        plan = [replace(shot, category=pages[shot.document].category) for shot in plan]
-    setups = {}
+        labels = ((shot, pages[shot.document]) for shot in plan)
+        plan = [replace(shot, category=page.category, source=page.source) for shot, page in labels]
+    setups = {number: page.recipe for number, page in pages.items()}
     if rig == "simulated":
         studio = Studio.of(rules, paper, desk, megapixels, seed)
         kinds = {shot.document: shot.category for shot in plan}
@@ -200,8 +201,10 @@ def _confirm(settings: "ArmSettings") -> None:
         f"The arm at {settings.host} will move, at up to {settings.max_speed_mm_s:g} mm/s. Only "
         "its own emergency stop can halt a move. Is everybody clear of it?"
     )
-    if not typer.confirm(question, default=False, err=True):
-        raise UsageError("not confirmed, so nothing was moved")
+    with suppress(typer.Abort):  # nobody is at the terminal
+        if typer.confirm(question, default=False, err=True):
+            return
+    raise UsageError("not confirmed, so nothing was moved")
 
 
 @contextmanager

@@ -13,6 +13,7 @@ from pydantic import BaseModel, Field, Json
 
 from legibly.capture.rig import Retake, Stop
 from legibly.dataset import Row
+from legibly.errors import LegiblyError
 from legibly.files import cache_folder, fingerprint, write_atomic
 from legibly.web.app import create_app, reply_with
 from legibly.web.capture.station import Conflict, Phone, Station
@@ -70,10 +71,14 @@ def serve(station: Station, host: str = LOOPBACK, port: int = 0) -> Iterator[str
             tunnel = f"adb reverse tcp:{server.port} tcp:{server.port}"
             lines.append(f"A phone gets there by `{tunnel}`, or use --host 0.0.0.0.")
         lines.append(f"Open the operator's page: {server.url}/operator/{token}/")
+        ending = "The run has ended."
         try:
             yield "\n".join(lines)
+        except LegiblyError as error:
+            ending = f"The run has ended: {error}"
+            raise
         finally:
-            station.finish()
+            station.finish(ending)
 
 
 def capture_app(station: Station, token: str) -> FastAPI:

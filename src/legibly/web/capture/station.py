@@ -37,7 +37,7 @@ class Station:
         self.phones = {name: Phone(name, self) for name in phones}
         self.changed = threading.Condition()
         self.questions = 0
-        self.finished = False
+        self._ending: str | None = None
         self._version = secrets.randbits(40)  # so that a page left open notices a new run
         self._progress: Row = {"done": 0, "total": 0, "shot": None}
         self._prompt: Row | None = None
@@ -69,10 +69,10 @@ class Station:
             self._photos = dict([(self.announce(), file_name), *others][:_PHOTOS_SHOWN])
             self._progress = self._progress | {"done": self._progress["done"] + 1}
 
-    def finish(self) -> None:
+    def finish(self, ending: str) -> None:
         """Tell the pages, and give them a moment to hear it before the server goes."""
         with self.changed:
-            self.finished, self._prompt = True, None
+            self._ending, self._prompt = ending, None
             self.announce()
         time.sleep(POLL_S / 3)
 
@@ -91,7 +91,7 @@ class Station:
         """The state that a page shows, as soon as it differs from version `seen`."""
         with self.changed:
             self.changed.wait_for(lambda: self._version != seen, POLL_S)
-            news = {"version": self._version, "finished": self.finished, **self._progress}
+            news = {"version": self._version, "ending": self._ending, **self._progress}
             news["prompt"] = self._prompt if self.handheld or not phone else None
             if phone:
                 return news | {"name": phone.name, "order": phone.order}
@@ -145,7 +145,8 @@ class Phone:
             self._focused_page = self._pages[-1]
 
     def focus(self, shot: Shot) -> Row:
-        return self._obey({"action": "focus", "distance_m": shot.focus and shot.focus.cm / 100})[0]
+        metres = shot.focus.cm / 100 if shot.focus else shot.pose.distance_mm / 1000
+        return self._obey({"action": "focus", "distance_m": metres, "automatic": not shot.focus})[0]
 
     def fire(self, shot: Shot) -> Photo:
         report, data = self._obey({"action": "fire"})

@@ -3,6 +3,7 @@
 import { sleep } from "./station.js";
 
 const LENS_TRAVEL_MS = 400;
+const AUTOFOCUS_HUNT_MS = 1200;
 const FRAME_WAIT_MS = 5000;
 
 export class Camera {
@@ -26,31 +27,33 @@ export class Camera {
 
   close() {
     this.track?.stop();
+    this.options = null;
   }
 
-  // `metres` is null for autofocus. Safari lists a focus distance that it cannot set, hence the
-  // test of the mode, and what counts in the end is what reads back.
-  async focus(metres) {
+  // What counts is what reads back. Where autofocus stays off, the lens is set to the page's
+  // distance, or a sharp shot would keep the blur of the one before it.
+  async focus(metres, automatic) {
     const { focusMode: modes = [], focusDistance: range } = this.track.getCapabilities?.() ?? {};
-    const before = this.track.getSettings();
-    let control = metres === null ? "auto" : "unavailable";
-    if (metres === null) {
-      const focusMode = ["continuous", "single-shot"].find((mode) => modes.includes(mode));
-      if (focusMode) await this.track.applyConstraints({ advanced: [{ focusMode }] });
-      // Autofocus has to hunt its way back from a forced distance.
-      if (before.focusMode === "manual") await sleep(2 * LENS_TRAVEL_MS);
-    } else if (modes.includes("manual") && range?.max) {
+    const isManual = () => this.track.getSettings().focusMode === "manual";
+    const wasManual = isManual();
+    let control = automatic ? "auto" : "unavailable";
+    const focusMode = ["continuous", "single-shot"].find((mode) => modes.includes(mode));
+    if (automatic && focusMode) await this.track.applyConstraints({ advanced: [{ focusMode }] });
+    // Safari lists a focus distance that it cannot set, hence the test of the mode.
+    if ((!automatic || isManual()) && modes.includes("manual") && range?.max) {
       const focusDistance = Math.min(Math.max(metres, range.min), range.max);
       await this.track.applyConstraints({ advanced: [{ focusMode: "manual", focusDistance }] });
-      const set = this.track.getSettings();
-      const isNear = Math.abs(set.focusDistance - metres) <= 0.03 * metres;
-      if (set.focusMode === "manual") control = isNear ? "manual" : "clamped";
+      const isNear = Math.abs(this.track.getSettings().focusDistance - metres) <= 0.03 * metres;
+      if (isManual()) control = isNear ? "manual" : "clamped";
     }
-    await sleep(LENS_TRAVEL_MS);
+    await sleep(wasManual && !isManual() ? AUTOFOCUS_HUNT_MS : LENS_TRAVEL_MS);
     await this.prepare();
-    const { focusMode, focusDistance } = this.track.getSettings();
-    if (metres === null && focusMode === "manual") throw new Error("autofocus did not come back");
-    return { focus_control: control, read_focus_mode: focusMode, read_focus_distance: focusDistance };
+    const read = this.track.getSettings();
+    return {
+      focus_control: control,
+      read_focus_mode: read.focusMode,
+      read_focus_distance: read.focusDistance,
+    };
   }
 
   // Done before the order to fire, which may come while the arm is moving.
@@ -66,8 +69,9 @@ export class Camera {
   }
 
   async fire() {
+    if (!this.options) throw new Error("the camera restarted and lost its focus");
     const began = performance.now();
-    const taken = this.capture ? await this.capture.takePhoto(this.options) : await this.nextFrame();
+    const taken = await (this.capture?.takePhoto(this.options) ?? this.nextFrame());
     const { exposureTime, iso } = this.track.getSettings();
     const report = {
       capture_path: this.capture ? "takePhoto" : "canvas",
@@ -84,7 +88,8 @@ export class Camera {
   // A frozen preview would give the same picture for every shot, so wait for a new frame.
   async nextFrame() {
     const fresh = new Promise((resolve) => this.video.requestVideoFrameCallback(resolve));
-    if (!(await Promise.race([fresh, sleep(FRAME_WAIT_MS)]))) throw new Error("the preview is frozen");
+    const frame = await Promise.race([fresh, sleep(FRAME_WAIT_MS)]);
+    if (!frame) throw new Error("the preview is frozen");
     const canvas = document.createElement("canvas");
     [canvas.width, canvas.height] = [this.video.videoWidth, this.video.videoHeight];
     canvas.getContext("2d").drawImage(this.video, 0, 0);

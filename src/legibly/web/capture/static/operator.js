@@ -24,8 +24,8 @@ function figureOf({ id, file_name: name }) {
 
 element("stop").onclick = () => post("stop");
 
-follow(({ phones, photos, finished }) => {
-  element("stop").disabled = finished;
+follow(({ phones, photos, ending }) => {
+  element("stop").disabled = Boolean(ending);
   for (const [name, badge] of badges) {
     badge.textContent = phones[name] ? "connected" : "not connected";
     badge.className = `badge ${phones[name] ? "good" : "bad"}`;

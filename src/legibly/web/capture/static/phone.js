@@ -24,7 +24,9 @@ async function obey(order) {
   const body = new FormData();
   try {
     const { report, photo } =
-      order.action === "fire" ? await camera.fire() : { report: await camera.focus(order.distance_m) };
+      order.action === "fire"
+        ? await camera.fire()
+        : { report: await camera.focus(order.distance_m, order.automatic) };
     body.set("report", JSON.stringify(report));
     if (photo) body.set("photo", photo);
   } catch (error) {

@@ -30,11 +30,11 @@ function showPrompt(prompt) {
   }
 }
 
-function show({ done, total, shot, prompt, finished }) {
+function show({ done, total, shot, prompt, ending }) {
   element("bar").value = total ? done / total : 0;
   const place = shot ? ` · document ${shot.document}, light ${shot.light}` : "";
   element("progress").textContent = `${done} of ${total}${place}`;
-  if (finished) say("The run has ended.");
+  if (ending) say(ending);
   else if (prompt) showPrompt(prompt);
   else say(shot ? `Next: ${shot.phone}, pose ${shot.pose}, blur ${shot.blur}.` : "Waiting.");
 }
@@ -55,7 +55,7 @@ export async function follow(onNews, query = {}, ready = async () => true) {
       if (!reply.ok) throw new Error(reply.statusText);
       news = await reply.json();
     } catch {
-      if (!news.finished) say("The connection is lost. Trying again…");
+      if (!news.ending) say("The connection is lost. Trying again…");
       await sleep(500);
       continue;
     }

@@ -1,0 +1,222 @@
+"""The runner and the album, with the simulated rig and a camera that fails on demand."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from legibly.capture import runner
+from legibly.capture.album import Album
+from legibly.capture.person import Person, describe_pose
+from legibly.capture.plan import make_plan
+from legibly.capture.pose import Pose
+from legibly.capture.protocol import read_protocol
+from legibly.capture.rig import Obstacle, Photo, Retake, Rig, ShotError, Stop
+from legibly.dataset import open_dataset
+from legibly.errors import UsageError
+from legibly.files import OutputFolder
+from legibly.image import encode, image_format
+from legibly.score.sharpness import tenengrad
+
+
+def picture(seed, format="jpeg"):
+    blocks = np.random.default_rng(seed).integers(0, 256, (8, 8), np.uint8)
+    return encode(np.kron(blocks, np.ones((16, 16), np.uint8)), format)
+
+
+class FakeCamera:
+    """Gives or raises each of `script` in turn, then good photos."""
+
+    def __init__(self, *script):
+        self.script, self.fired = list(script), []
+
+    def check(self):
+        pass
+
+    def focus(self, shot):
+        return {"focus_control": "manual" if shot.focus else "auto"}
+
+    def fire(self, shot):
+        self.fired.append(shot.file_name)
+        result = self.script.pop(0) if self.script else picture(len(self.fired))
+        if isinstance(result, BaseException):
+            raise result
+        return Photo(result, {})
+
+
+class FakeOperator:
+    """Takes the first choice, unless `replies` has something for a word of the prompt."""
+
+    def __init__(self, **replies):
+        self.replies, self.prompts, self.questions = replies, [], 0
+
+    def ask(self, text, choices=("Done",)):
+        self.prompts.append(text)
+        self.questions += 1
+        word = next((word for word in self.replies if word in text), None)
+        reply = self.replies.pop(word, choices[0])
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def begin(self, shot, done, total):
+        pass
+
+    def show(self, file_name):
+        pass
+
+
+@pytest.fixture
+def plan(protocol_file):
+    return make_plan(read_protocol(protocol_file), 2)
+
+
+@pytest.fixture
+def shoot(plan, tmp_path):
+    def run(camera, operator=None, shots=plan, rig="real"):
+        operator, album = operator or FakeOperator(), Album(tmp_path / "out", rig, {})
+        album.open(shots)
+        pending = [shot for shot in shots if shot.file_name not in album]
+        real = Rig(Person(operator, steady_s=0), {"Pixel": camera}, operator)
+        list(runner.run(shots, pending, real, album))
+        return open_dataset(tmp_path / "out").table.rows
+
+    return run
+
+
+def files_of(folder):
+    paths = (path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder): path.read_bytes() for path in paths}
+
+
+def test_a_simulated_run_is_the_same_with_any_jobs_and_resumes(cli, protocol_file, tmp_path):
+    command = "capture", "run", "--protocol", protocol_file, "-n", 2, "--max-lines", 5, "-o"
+    one, two = tmp_path / "one", tmp_path / "two"
+    assert cli(*command, one, "--jobs", 1, "--only", "D2*swipe").returncode == 0
+    assert "8 of 12 shots to take" in cli(*command, one, "--jobs", 1).stderr
+    assert cli(*command, two, "--jobs", 2).returncode == 0
+    before = files_of(one)
+    assert before == files_of(two)
+
+    dataset = open_dataset(one)
+    assert len(dataset.table.rows) == 12
+    assert all(dataset.transcription(row).read_text() for row in dataset.table.rows)
+
+    other_seed = cli(*command, one, "--seed", 1)
+    assert (other_seed.returncode, files_of(one)) == (2, before)
+    assert "another folder" in other_seed.stderr
+
+
+def test_own_pages_bring_their_transcriptions_and_blur_shows(cli, tmp_path):
+    (tmp_path / "a.png").write_bytes(picture(0, "png"))
+    (tmp_path / "a.txt").write_text("Some words")
+    options = "--only", "S_*Android*Ob[14]", "--megapixels", 2, "--paper", "folded", "-j", 1
+    assert (
+        cli("capture", "run", tmp_path / "a.png", "-o", tmp_path / "out", *options).returncode == 0
+    )
+    dataset = open_dataset(tmp_path / "out")
+    assert {dataset.transcription(row).read_text() for row in dataset.table.rows} == {"Some words"}
+    assert set(dataset.table.column("source")) == {"a.png"}
+    sharp, slight, strong = (tenengrad(page.read(grey=True)) for page in dataset.pages())
+    assert sharp > slight > strong
+
+
+def test_an_option_of_the_other_rig_is_refused(cli, arm_file, tmp_path):
+    done = cli("capture", "run", "--arm", arm_file, "-o", tmp_path / "out")
+    assert (done.returncode, done.stderr) == (2, "error: --arm is for --rig real\n")
+
+
+def test_prompts_come_only_when_something_changes(shoot):
+    operator = FakeOperator()
+    assert len(shoot(FakeCamera(), operator)) == 12
+    assert [text for text in operator.prompts if "Lay" in text] == [
+        "Lay document 1 on the desk. Set light day: daylight.",
+        "Lay document 2 on the desk.",
+    ]
+    assert sum(text.startswith("Hold") for text in operator.prompts) == 4
+
+
+def test_a_pose_is_told_in_distances(plan):
+    text = describe_pose(replace(plan[0], pose=Pose(350, -10, 5)))
+    assert (
+        "34 cm above the middle of the page, then 6 cm to the right and 3 cm toward the foot"
+        in text
+    )
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        b"",
+        b"<html>",
+        picture(0)[:700],
+        encode(np.zeros((200, 200), np.uint8), "jpeg"),
+        encode(np.eye(8, dtype=np.uint8) * 255, "png"),
+        ShotError("busy"),
+    ],
+    ids=["empty", "no image", "truncated", "black", "tiny", "error"],
+)
+def test_a_bad_photo_is_taken_again(shoot, fault, tmp_path):
+    first = shoot(FakeCamera(fault, picture(7)))[0]
+    assert first["attempts"] == "2"
+    assert (tmp_path / "out" / first["file_name"]).read_bytes() == picture(7)
+
+
+def test_a_png_is_stored_as_the_jpeg_that_its_name_promises(shoot, tmp_path):
+    first = shoot(FakeCamera(picture(0, "png")))[0]
+    assert first["received_format"] == "png"
+    assert image_format((tmp_path / "out" / first["file_name"]).read_bytes()) == "jpeg"
+
+
+def test_a_skipped_reference_is_not_pointed_to_until_it_is_taken(shoot, plan):
+    rows = shoot(FakeCamera(Obstacle("jammed")), FakeOperator(jammed=runner.SKIP))
+    assert (len(rows), rows[0]["reference"]) == (11, "")
+    camera = FakeCamera()
+    assert shoot(camera)[1]["reference"] == plan[0].file_name
+    assert camera.fired == [plan[0].file_name]
+
+
+def test_a_retake_asks_for_its_own_paper_again(shoot, plan):
+    camera, operator = FakeCamera(), FakeOperator(last=Retake(plan[0].file_name))
+    assert len(shoot(camera, operator)) == 12
+    assert camera.fired == [shot.file_name for shot in [*plan, plan[0]]]
+    assert operator.prompts[-3].startswith("Lay document 1")
+
+
+def test_a_stopped_run_goes_on_where_it_was(shoot, plan):
+    camera = FakeCamera()
+    assert len(shoot(camera, FakeOperator(**{"document 2": Stop()}))) == 6
+    shoot(camera)
+    assert camera.fired == [shot.file_name for shot in plan]
+
+
+def test_a_crash_between_record_and_photo_loses_only_that_shot(shoot, plan, monkeypatch):
+    write = OutputFolder.write
+
+    def crash(folder, name, *rest):
+        if name in (plan[4].file_name, "metadata.csv"):
+            raise KeyboardInterrupt
+        return write(folder, name, *rest)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(OutputFolder, "write", crash)
+        with pytest.raises(KeyboardInterrupt):
+            shoot(FakeCamera())
+    camera = FakeCamera()
+    assert [row["file_name"] for row in shoot(camera)] == [shot.file_name for shot in plan]
+    assert camera.fired == [shot.file_name for shot in plan[4:]]
+
+
+def test_real_photos_are_never_replaced_unasked(shoot, plan, tmp_path):
+    shoot(FakeCamera())
+    before = files_of(tmp_path / "out")
+    with pytest.raises(UsageError, match="another rig"):
+        shoot(FakeCamera(), rig="simulated")
+    with pytest.raises(UsageError, match="protocol"):
+        shoot(FakeCamera(), shots=[replace(plan[0], pose=Pose(300))])
+    assert len(shoot(FakeCamera(), shots=plan[:3])) == 12
+    assert files_of(tmp_path / "out").keys() >= {path for path in before if path.suffix == ".jpg"}
+
+    (tmp_path / "out" / plan[5].file_name).write_bytes(b"edited by the user")
+    with pytest.raises(UsageError, match="did not write"):
+        shoot(FakeCamera())
