@@ -2,7 +2,7 @@
 
     python benchmarks/simulated_shot.py [--augraphy PYTHON]
 
-PYTHON is an interpreter that has Augraphy, whose default pipeline then runs on the same page.
+PYTHON is an interpreter that has Augraphy, to compare with its default pipeline on one page.
 Each case has a process of its own, so that its peak memory is its own. Needs Linux or macOS.
 """
 
@@ -57,7 +57,7 @@ def measure(path: str, case: str, megapixels: str) -> None:
         augraphy_shot(page) if case == "Augraphy" else legibly_shot(page, case, float(megapixels))
     )
     seconds = []
-    for seed in range(RUNS):
+    for seed in range(RUNS if float(megapixels) < 100 else 1):
         start = time.perf_counter()
         shot(seed)
         seconds.append(time.perf_counter() - start)
@@ -77,11 +77,10 @@ def main() -> None:
 
     from legibly.degrade.documents import generate
 
-    cases = [(case, "13") for case in CASES] + [
-        ("everything", size) for size in ("2", "8.7", "130")
-    ]
+    cases = [(case, "13") for case in CASES] + [("everything", size) for size in ("2", "130")]
     runs = [(sys.executable, *case) for case in cases]
-    runs += [(asked.augraphy, "Augraphy", "8.7")] if asked.augraphy else []
+    if asked.augraphy:
+        runs = [(sys.executable, "everything", "8.7"), (asked.augraphy, "Augraphy", "8.7")]
     one_thread = os.environ | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "NUMBA")}
     print("| Shot | MP | Median s | Slowest s | Peak MB |\n" + "| --- " * 5 + "|", flush=True)
     with tempfile.TemporaryDirectory() as folder:

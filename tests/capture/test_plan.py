@@ -3,12 +3,14 @@ import io
 import re
 from collections import Counter
 from itertools import pairwise
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 import pytest
 
+from legibly.capture.arm import ArmSettings, checked_moves
 from legibly.capture.plan import make_plan, select
-from legibly.capture.protocol import read_protocol
+from legibly.capture.protocol import read_protocol, read_toml
+from legibly.capture.simulated import Studio
 from legibly.dataset.layouts import smartdoc_columns
 from legibly.errors import InputError, LimitError, UsageError
 
@@ -96,3 +98,16 @@ def test_a_bad_protocol_is_explained(protocol_file, old, new, message):
 def test_a_huge_plan_is_refused():
     with pytest.raises(LimitError, match="limit"):
         make_plan(read_protocol(), 10**9)
+
+
+def test_the_examples_in_the_docs_work(tmp_path):
+    text = (Path(__file__).parents[2] / "docs/capture.md").read_text("utf-8")
+    protocol, arm = tmp_path / "protocol.toml", tmp_path / "arm.toml"
+    for path, block in zip((protocol, arm), re.findall(r"(?s)```toml(.*?)```", text), strict=True):
+        path.write_text(block)
+    assert len(make_plan(read_protocol(protocol))) == 6
+    assert Studio.of(read_protocol(protocol)).lights["office"].lux == 400
+    assert checked_moves(make_plan(read_protocol(), 1), read_toml(arm, ArmSettings))
+    names = {}
+    exec(re.search(r"(?s)```python(.*?)```", text)[1], names)
+    assert names["corners"].shape == (4, 2)

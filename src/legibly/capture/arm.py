@@ -114,8 +114,11 @@ def checked_moves(shots: Sequence[Shot], settings: ArmSettings) -> dict[Move, Sh
         raise UsageError(
             f"the arm's file needs [mounts.{min(unmounted)}], to say where that phone's lens is"
         )
+    passes: dict[object, Shot] = {}
+    for shot in shots:
+        passes.setdefault((shot.phone, shot.pose, shot.motion), shot)
     moves: dict[Move, Shot] = {}
-    for shot in {(shot.phone, shot.pose, shot.motion): shot for shot in shots[::-1]}.values():
+    for shot in passes.values():
         moves |= {move: shot for move in moves_of(shot, settings) if move not in moves}
     faults = []
     for move, shot in moves.items():

@@ -78,7 +78,7 @@ def run_plan(
     output: options.OutputFolderOption,
     inputs: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[INPUT]...", help="Your own pages, each one a document."),
+        typer.Argument(metavar="INPUT", help="Your own pages, each one a document."),
     ] = None,
     rig: Annotated[
         Literal["simulated", "real"], Option(help="real: phones, held by a person or an --arm.")
@@ -188,7 +188,10 @@ def _checked_arm(path: Path, plan: Sequence["Shot"], show: bool) -> "ArmSettings
     moves = checked_moves(plan, settings)
     if show:
         columns = "x_mm", "y_mm", "z_mm", "w_deg", "p_deg", "r_deg", "speed_mm_s", "for"
-        rows = ((*move.target, move.speed_mm_s, shot.file_name) for move, shot in moves.items())
+        rows = (
+            (*(f"{value:z7.1f}" for value in move.target), round(move.speed_mm_s), shot.file_name)
+            for move, shot in moves.items()
+        )
         emit((dict(zip(columns, row, strict=True)) for row in rows), columns)
     note(f"The plan's {len(moves)} different moves are all within the arm's limits.")
     return settings

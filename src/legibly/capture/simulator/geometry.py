@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from scipy import ndimage
 
 from legibly.capture.simulator.scene import Camera, Field, Paper, Scene
 
@@ -154,11 +155,11 @@ def project(
     are (0, 0), (1, 0), (1, 1) and (0, 1). A point that is cut off falls outside the picture.
     """
     shares = np.asarray(points, np.float32)
-    u, v = np.ascontiguousarray(shares.reshape(-1, 2).T)
+    u, v = shares.reshape(-1, 2).T
     sheet = Sheet(page_size_mm, scene.paper, scene.seed)
     even = np.linspace(0, 1, _SAMPLES)
     x, y = np.interp(u, even, sheet.desk_mm[0]), np.interp(v, even, sheet.desk_mm[1])
-    height = sheet.at(sheet.relief_mm, u[None], v[None])[0]
+    height = ndimage.map_coordinates(sheet.relief_mm, [_index(v), _index(u)], order=1)
     seen = (np.stack([x, y, -height], axis=1) - scene.pose.position_mm) @ scene.pose.rotation
     centre = np.array([camera.width_px, camera.height_px]) / 2
     pixels: NDArray[np.float64] = seen[:, :2] / seen[:, 2:] * camera.focal_length_px + centre

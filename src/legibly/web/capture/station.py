@@ -96,6 +96,7 @@ class Station:
             if phone:
                 return news | {"name": phone.name, "order": phone.order}
             return news | {
+                "has_arm": not self.handheld,
                 "phones": {name: each.is_there() for name, each in self.phones.items()},
                 "photos": [{"id": key, "file_name": name} for key, name in self._photos.items()],
             }

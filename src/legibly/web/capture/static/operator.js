@@ -24,7 +24,8 @@ function figureOf({ id, file_name: name }) {
 
 element("stop").onclick = () => post("stop");
 
-follow(({ phones, photos, ending }) => {
+follow(({ phones, photos, ending, has_arm: hasArm }) => {
+  element("caution").hidden = !hasArm;
   element("stop").disabled = Boolean(ending);
   for (const [name, badge] of badges) {
     badge.textContent = phones[name] ? "connected" : "not connected";
