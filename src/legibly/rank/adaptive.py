@@ -12,7 +12,6 @@ from legibly.rank.records import GRADES, Proposal, Ticket
 from legibly.rank.reliability import assess
 
 _CANDIDATES = 128
-_CHECK_SHARE = 0.05
 _INLINE_ANSWERS = 10_000  # above this a refit takes long enough to be felt, so a thread does it
 _REFITTER = ThreadPoolExecutor(1, "refit")
 
@@ -74,7 +73,7 @@ class Adaptive:
         self.estimate()
         if len(self._order) < 2:
             return None
-        return self._planned.pop(rater, None) or self._choose(now, rng)
+        return self._planned.pop(rater, None) or self._choose(rater, now, rng)
 
     def propose_again(self, ticket: Ticket) -> Proposal | None:
         return ticket.proposal if self._ledger.active[list(ticket.sides)].all() else None
@@ -114,9 +113,8 @@ class Adaptive:
         for ticket in self._since_fit[self._absorbed :]:
             if not ticket.undone:
                 grade = GRADES[ticket.choice or ""]
-                self._estimate.absorb(
-                    *ticket.sides[:: -1 if grade < 0 else 1], abs(grade), ticket.rater
-                )
+                winner, loser = ticket.sides[:: -1 if grade < 0 else 1]
+                self._estimate.absorb(winner, loser, abs(grade), ticket.rater)
         self._absorbed = len(self._since_fit)
         if not len(self._order):
             self._survey()
@@ -138,12 +136,12 @@ class Adaptive:
         nearby = np.searchsorted(scale, mean + reach) - np.searchsorted(scale, mean - reach)
         self._density = nearby / reach
 
-    def _choose(self, now: float, rng: np.random.Generator) -> Proposal:
+    def _choose(self, rater: int, now: float, rng: np.random.Generator) -> Proposal:
         mean, variance, order = self._estimate.mean, self._estimate.variance, self._order
-        # In a small campaign a random pair is nearly as good as any, and checks are few.
-        share = min(0.5, max(_CHECK_SHARE, 5 / len(order)))
-        turn = len(self._ledger.tickets)
-        if int((turn + 1) * share) > int(turn * share):
+        # 5% of the pairs at 100 images: a smaller campaign needs as many checks, in fewer answers.
+        share = min(0.5, max(0.025, 5 / len(order)))
+        due = len(self._ledger.raters[rater].answered) * share + 0.618 * rater
+        if int(due + share) > int(due):
             first, second = rng.choice(order, 2, replace=False).tolist()
             width = np.sqrt(1 + variance[first] + variance[second])
             forecast = ndtr((mean[first] - mean[second]) / width)

@@ -1,6 +1,5 @@
 """A ranking campaign: ask, answer, undo, and read the results."""
 
-import math
 import secrets
 import time
 import unicodedata
@@ -62,7 +61,7 @@ class Campaign:
             raise InputError(f"{missing}: no such file or folder")
         settings |= {"question": question, "method": method}
         settings = {name: value for name, value in settings.items() if value is not None}
-        Settings(**{"question": "?"} | settings)  # refuse wrong ones before a file is made
+        replace(Settings("?"), **settings)  # refuse wrong ones before a file is made
         journal = Journal(open_log(database, create=question is not None))
         with journal.writing():
             if journal.is_empty and question:
@@ -127,6 +126,8 @@ class Campaign:
 
     def rater_name(self, number: int) -> str:
         with self._journal.reading() as state:
+            if not 0 <= number < len(state.ledger.raters):
+                raise UsageError(f"the campaign has no rater number {number}")
             return state.ledger.raters[number].name
 
     def exclude(self, rater: str, excluded: bool = True) -> None:
@@ -157,7 +158,7 @@ class Campaign:
         choice: str,
         *,
         rater: str | None = None,
-        seconds: float = math.nan,
+        seconds: float | None = None,
         screen: str = "",
     ) -> bool:
         """Store which side has more of what is asked; see `Settings.choices` for other answers.

@@ -41,6 +41,8 @@ class Collection:
         intake = Intake(notes=[each.message for each in scanned if not isinstance(each, Picture)])
         self._admit([each for each in scanned if isinstance(each, Picture)], intake)
         ledger = self._journal.state.ledger
+        aside = [ledger.pictures[n] for n, why in list(ledger.removed.items()) if why == UNREADABLE]
+        self._admit(list(filter(self._is_intact, aside)), intake)
         gone = [
             image
             for image, picture in enumerate(list(ledger.pictures))
@@ -91,6 +93,8 @@ class Collection:
         return number
 
     def picture(self, number: int) -> Picture:
+        if 0 <= number < len(known := self._journal.state.ledger.pictures):
+            return known[number]  # without waiting for whoever is writing
         with self._journal.reading() as state:
             if not 0 <= number < len(state.ledger.pictures):
                 raise UsageError(f"the campaign has no image number {number}")
@@ -103,6 +107,12 @@ class Collection:
         if data is None:
             raise InputError(f"{picture.file_name} has no file")
         return data
+
+    def _is_intact(self, picture: Picture) -> bool:
+        try:
+            return bool(self.file_of(picture))
+        except InputError:
+            return False
 
     def _admit(self, pictures: list[Picture], intake: Intake) -> None:
         with self._journal.writing():

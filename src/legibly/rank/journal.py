@@ -25,6 +25,8 @@ class Journal:
     @property
     def state(self) -> State:
         """As this process last saw it."""
+        if state := self._state:
+            return state
         with self._lock:
             if self._state is None and self._draft is None:
                 self._apply(self.log.read(self.length))

@@ -5,7 +5,7 @@ import numpy as np
 from legibly.rank.model import Comparisons
 from legibly.rank.records import GRADES, Picture, Rater, Settings, Ticket
 
-_VOTE = np.dtype(
+VOTE = np.dtype(
     [
         *((name, np.int32) for name in ("left", "right", "rater")),
         ("grade", np.int8),
@@ -32,13 +32,13 @@ class Ledger:
         self.tickets: list[Ticket] = []
         self.answer_count = 0
         """Every answer that was not undone, skips and excluded raters too."""
-        self._votes = np.zeros(256, _VOTE)  # by ticket id
+        self._votes = np.zeros(256, VOTE)  # by ticket id
 
     def record(self, ticket: Ticket) -> None:
         """Note that the ticket was answered, or that its answer was undone."""
         self.answer_count += -1 if ticket.undone else 1
         if ticket.id >= len(self._votes):
-            self._votes = np.concatenate([self._votes, np.zeros(ticket.id, _VOTE)])
+            self._votes = np.concatenate([self._votes, np.zeros(ticket.id, VOTE)])
         if ticket.choice in GRADES:
             forecast = np.nan if ticket.proposal.forecast is None else ticket.proposal.forecast
             self._votes[ticket.id] = (
@@ -46,7 +46,7 @@ class Ledger:
                 ticket.rater,
                 GRADES[ticket.choice],
                 not ticket.undone,
-                ticket.seconds,
+                np.nan if ticket.seconds is None else ticket.seconds,
                 1 - forecast if ticket.swapped else forecast,
             )
 

@@ -5,9 +5,15 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
 
+from legibly.errors import InputError
+
 Event = Sequence[Any]
 
 MEMORY = ":memory:"
+
+
+class StoreError(InputError):
+    """The database failed or cannot be reached. It is safe to try again."""
 
 
 class Log(Protocol):

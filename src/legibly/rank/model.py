@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import ndtr
+from scipy.special import expit, ndtr
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -101,8 +101,8 @@ def fit(answers: Comparisons, start: Estimate, sweeps: int = 60) -> Estimate:
         gap = (now.mean[winner] - now.mean[loser]) * (1 + precision * doubt) - shift * doubt
         same = np.where(presses[:, SAME], now.same_below, 0)[rater]
         much = same + np.where(presses[:, MUCH_MORE], now.more_width, _OUT_OF_REACH)[rater]
-        low = np.choose(strength, (-same, same, much))
-        high = np.choose(strength, (same, much, _OUT_OF_REACH))
+        low = np.where(strength == MUCH_MORE, much, np.where(strength, same, -same))
+        high = np.where(strength == MUCH_MORE, _OUT_OF_REACH, np.where(strength, much, same))
         chance, pull, firmness = _evidence(gap, doubt, low, high, now.reliability[rater], habit)
 
         step = 1 - _DAMPING if sweep else 1
@@ -130,6 +130,29 @@ def fit(answers: Comparisons, start: Estimate, sweeps: int = 60) -> Estimate:
     return now
 
 
+def fit_bradley_terry(answers: Comparisons, start: Estimate) -> Estimate:
+    """The classic logistic model, by Newton's method. All raters count alike; a tie is half a win.
+
+    The weak prior, a penalty of 0.01 times each squared score, keeps unbeaten items finite.
+    """
+    winner, loser, items = answers.winner, answers.loser, len(start.mean)
+    now = replace(start, spread=50, reliability=np.full_like(start.reliability, np.nan))
+    for _ in range(100):
+        gap = now.mean[winner] - now.mean[loser]
+        chance = expit(gap)
+        precision = chance * (1 - chance)
+        shift = np.where(answers.strength == SAME, 0.5, 1) - chance + precision * gap
+        learnt = np.bincount(winner, precision, items) + np.bincount(loser, precision, items)
+        now = replace(
+            now, variance=1 / (1 / now.spread + learnt), held_out=gap, precision=precision
+        )
+        step = _solve(answers, precision, shift, now) - now.mean
+        now = replace(now, mean=now.mean + step.clip(-2, 2))
+        if np.abs(step).max() < 1e-5:
+            break
+    return now
+
+
 def _evidence(gap: Any, doubt: Any, low: Any, high: Any, reliability: Any, habit: Any) -> Any:
     """For a difference N(gap, doubt), perceived between `low` and `high`; numbers or arrays.
 
@@ -151,7 +174,8 @@ def _solve(answers: Comparisons, precision: Floats, shift: Floats, now: Estimate
     winner, loser, mean = answers.winner, answers.loser, now.mean.copy()
 
     def net(flow: Floats) -> Floats:
-        return np.bincount(winner, flow, len(mean)) - np.bincount(loser, flow, len(mean))
+        gained = np.bincount(winner, flow, len(mean)) - np.bincount(loser, flow, len(mean))
+        return np.asarray(gained, float)
 
     residual = net(shift - precision * (mean[winner] - mean[loser])) - mean / now.spread
     direction = now.variance * residual

@@ -1,6 +1,5 @@
 """What a campaign is made of: its settings, images, raters and the pairs that they were shown."""
 
-import math
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -108,8 +107,8 @@ class Ticket:
     swapped: bool
     issued_at: float
     choice: str | None = None
-    answered_at: float = math.nan
-    seconds: float = math.nan
+    answered_at: float = 0
+    seconds: float | None = None
     screen: str = ""
     undone: bool = False
 

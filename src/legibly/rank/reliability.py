@@ -18,7 +18,7 @@ MIN_CHECKS = 10
 
 # How much of each forecast's confidence is deserved. The checks must earn anything above none.
 _SKILL_GRID = np.array([0, 0.5, 0.75, 1])
-_SKILL_PRIOR = np.array([0.9, 0.001, 0.003, 0.096])
+_SKILL_PRIOR = np.array([0.95, 0.0005, 0.0015, 0.048])
 _INFORMATION = 0.5  # what an attentive answer adds to each image's precision, on average
 
 

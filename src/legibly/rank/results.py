@@ -106,7 +106,7 @@ class Results:
         """Most first. An insertion campaign offers three merges; see `Campaign.ranking`."""
         score, error = self._scores(merge)
         answers = np.bincount(np.r_[self._votes["left"], self._votes["right"]], None, len(score))
-        provisional = np.isnan(self._places).any(0) if len(self._places) else answers < 4
+        provisional = np.where(len(self._places), np.isnan(self._places).any(0), answers < 4)
         # Files often come sorted by level, so their order must not be what breaks a tie.
         images = np.random.default_rng(self.settings.seed).permutation(np.flatnonzero(self._active))
         images = images[np.argsort(-score[images], kind="stable")]

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from legibly.rank.campaign import Campaign
-from legibly.rank.kappa import kappa_between
 from legibly.rank.records import Pair
 
 
@@ -86,45 +85,3 @@ def rate(
             break
         given += step
     return given
-
-
-@dataclass(frozen=True)
-class Study:
-    """A study to try out: true scores are uniform from 0 to `span`, and raters' noise is 1."""
-
-    images: int = 100
-    raters: int = 8
-    careless: int = 0
-    span: float = 5
-    graded: bool = False
-    lists: int = 4
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    answers: int
-    srocc: float
-    """Spearman's correlation of the ranking with the true scores."""
-    reliability: float | None
-    """What the campaign reported, knowing no truth."""
-
-
-def run_study(study: Study, method: str, stops: Sequence[int], seed: int) -> list[Checkpoint]:
-    """Accuracy after each number of answers in `stops`, or until the campaign has no more pairs."""
-    rng = np.random.default_rng([seed, 1])
-    truth = {f"{n}": score for n, score in enumerate(rng.uniform(0, study.span, study.images))}
-    graded = study.graded and method == "adaptive"
-    campaign = Campaign.create(
-        ":memory:", (), "Which has more?", method, seed=seed, graded=graded, lists=study.lists
-    )
-    campaign.images.add_names(truth)
-    raters = panel(study.raters, study.careless, much_above=1 if graded else np.inf)
-    turns, given, checkpoints = take_turns(campaign, truth, raters, rng), 0, []
-    for stop in stops:
-        given += sum(1 for _ in islice(turns, stop - given))
-        true_scores = np.array([truth[row.file_name] for row in campaign.ranking()])
-        srocc = kappa_between(-np.arange(len(truth), dtype=float), true_scores)
-        checkpoints.append(Checkpoint(given, srocc, campaign.status().reliability))
-        if given < stop:
-            break
-    return checkpoints

@@ -106,7 +106,9 @@ class State:
         self.ledger.raters[rater].current = ticket
         self.method.issued(ticket)
 
-    def _answered(self, pair: int, choice: str, time: float, seconds: float, screen: str) -> None:
+    def _answered(
+        self, pair: int, choice: str, time: float, seconds: float | None, screen: str
+    ) -> None:
         ticket = self.ledger.tickets[pair - 1]
         ticket.choice, ticket.answered_at = choice, time
         ticket.seconds, ticket.screen = seconds, screen

@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
 from legibly.errors import InputError, UsageError, require_extra
-from legibly.rank.log import Event
+from legibly.rank.log import Event, StoreError
 
 REVISION = "1"
 """The newest migration. A test keeps it so; knowing it spares most runs the import of Alembic."""
@@ -79,7 +79,9 @@ class SqlLog:
 
     def get_upload(self, digest: str) -> bytes | None:
         with self._transaction() as connection:
-            return connection.scalar(sa.select(_uploads.c.data).where(_uploads.c.digest == digest))
+            query = sa.select(_uploads.c.data).where(_uploads.c.digest == digest)
+            data: bytes | None = connection.scalar(query)
+        return data
 
     def close(self) -> None:
         self._engine.dispose()
@@ -110,10 +112,6 @@ class SqlLog:
                 connection.exec_driver_sql("PRAGMA journal_mode = WAL")
         with self._transaction(lock=True) as connection:
             migrate(connection)
-
-
-class StoreError(InputError):
-    """The database failed or cannot be reached. Nothing was stored, so it is safe to try again."""
 
 
 def migrate(connection: sa.Connection) -> None:

@@ -1,0 +1,166 @@
+"""`legibly rank status`, `export` and `fit`."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, fields
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option
+
+from legibly.cli.options import Format, FormatOption, OutputOption
+from legibly.cli.rank.locate import ENVIRONMENT_VARIABLE, locate
+
+if TYPE_CHECKING:
+    from legibly.rank import KappaTable, Status
+
+CampaignArgument = Annotated[
+    str | None,
+    Argument(
+        envvar=ENVIRONMENT_VARIABLE,
+        help="Its file, URL or folder of images. Default: the only *.rank.db here.",
+    ),
+]
+
+
+class Merge(StrEnum):
+    MEAN = "mean"
+    ROBUST = "robust"
+    MODEL = "model"
+
+
+class Model(StrEnum):
+    THURSTONE = "thurstone"
+    BRADLEY_TERRY = "bradley-terry"
+
+
+def status(
+    campaign: CampaignArgument = None,
+    levels: Annotated[
+        Path | None, Option(metavar="DATASET", help="Known levels, for the paper's kappa table.")
+    ] = None,
+    column: Annotated[str, Option(help="The column of --levels. Higher is more.")] = "level",
+    format: FormatOption = None,
+    output: OutputOption = None,
+) -> None:
+    """Show progress, reliability, the raters and kappa. CSV and JSONL give the raters."""
+    from legibly.cli.output import aligned, chosen_format, emit, emit_json, emit_text
+    from legibly.files import check_output
+    from legibly.rank import Campaign, RaterReport
+
+    database = locate(campaign)
+    check_output(output, [Path(database), *filter(None, [levels])])
+    with Campaign.open(database) as study:
+        results = study.results()
+    kappa = results.kappa_table(_read_levels(levels, column) if levels else None)
+    raters, columns = list(map(asdict, results.raters())), [f.name for f in fields(RaterReport)]
+    outliers = list(map(asdict, results.outliers()))
+    format = chosen_format(format, output)
+    if format == Format.JSON:
+        details = {"rater_reports": raters, "kappa": asdict(kappa), "outliers": outliers}
+        return emit_json(asdict(results.status()) | details, output)
+    rows = [row | {"flags": " ".join(row["flags"])} for row in raters]
+    if format != Format.TABLE:
+        return emit(rows, columns, format, output)
+    lines = [*_summary(results.status(), results.settings.target, len(outliers))]
+    lines += ["\n", *aligned(rows, columns)] if rows else []
+    return emit_text([*lines, *_kappa_lines(kappa)], output)
+
+
+def export(
+    campaign: CampaignArgument = None,
+    answers: Annotated[bool, Option("--answers", help="The raw answers instead.")] = False,
+    merge: Annotated[
+        Merge | None,
+        Option(help="Insertion: the paper's mean index (default), without outliers, or a fit."),
+    ] = None,
+    format: FormatOption = None,
+    output: OutputOption = None,
+) -> None:
+    """Write the ranking, as a table that `bench --join` takes."""
+    from legibly.cli.output import emit
+    from legibly.files import check_output
+    from legibly.rank import Campaign, Ranked
+    from legibly.rank.results import ANSWER_COLUMNS
+
+    database = locate(campaign)
+    check_output(output, [Path(database)])
+    with Campaign.open(database) as study:
+        results = study.results()
+    if answers:
+        emit(results.answers(), ANSWER_COLUMNS, format, output)
+    else:
+        emit(map(asdict, results.ranking(merge)), [f.name for f in fields(Ranked)], format, output)
+
+
+def fit(
+    table: Annotated[Path, Argument(help="Columns left, right, winner; maybe rater and group.")],
+    model: Annotated[
+        Model, Option(help="Thurstone's weighs each rater, as campaigns do.")
+    ] = Model.THURSTONE,
+    raters: Annotated[bool, Option("--raters", help="Report on the raters instead.")] = False,
+    format: FormatOption = None,
+    output: OutputOption = None,
+) -> None:
+    """Rank the items of a table of comparisons."""
+    from legibly.cli.output import emit, note
+    from legibly.files import check_output
+    from legibly.rank.comparisons import fit_table
+    from legibly.rank.raters import RaterReport
+
+    check_output(output, [table])
+    fitted = fit_table(table, model)
+    for warning in fitted.warnings:
+        note(f"warning: {warning}")
+    if raters:
+        rows = (asdict(each) | {"flags": " ".join(each.flags)} for each in fitted.raters)
+        emit(rows, [f.name for f in fields(RaterReport)], format, output)
+    else:
+        emit(fitted.rows, fitted.columns, format, output)
+
+
+def _read_levels(path: Path, column: str) -> dict[tuple[str, int], float]:
+    from legibly.dataset import open_dataset
+
+    table = open_dataset(path).table
+    keys = ((row["file_name"], row.get("page") or 1) for row in table.rows)
+    return dict(zip(keys, table.numbers(column), strict=True))
+
+
+def _summary(status: "Status", target: float, outliers: int) -> Iterator[str]:
+    from legibly.cli.output import show
+
+    left = "unknown" if status.answers_left is None else f"about {status.answers_left}"
+    reliability = show(status.reliability) or "not known yet"
+    if status.method == "adaptive":
+        checks = f"{status.checks_foretold} of {status.checks} check pairs went as predicted"
+        reliability += f" (target {target}; {checks})"
+    facts = {
+        "Question": status.question,
+        "Method": status.method,
+        "Images": status.images,
+        "Answers": status.answers,
+        "Answers left": "none: done" if status.done else left,
+        "Reliability": reliability,
+        "Raters needed": status.raters_needed and f"{status.raters_needed} more, or lower --lists",
+        "Outliers": outliers and f"{outliers} placements, which export --merge robust leaves out",
+    }
+    for index, (name, value) in enumerate(facts.items()):
+        if value or index < 4:
+            yield f"{name:<15}{show(value)}\n"
+
+
+def _kappa_lines(kappa: "KappaTable") -> Iterator[str]:
+    from legibly.cli.output import aligned
+
+    names = [f"list {number}" for number, _ in enumerate(kappa.between, 1)]
+    rows = [[name, *row] for name, row in zip(names, kappa.between, strict=True)]
+    columns = ["kappa", *names]
+    if kappa.model is not None:
+        merges = {"merged": kappa.merged, "robust": kappa.robust, "model": kappa.model}
+        merges = {name: value for name, value in merges.items() if value is not None}
+        columns += merges
+        rows.insert(0, ["known levels", *kappa.lists, *merges.values()])
+    if rows:
+        yield "\n"
+        yield from aligned((dict(zip(columns, row, strict=False)) for row in rows), columns)

@@ -1,0 +1,86 @@
+"""`legibly rank serve`."""
+
+from enum import StrEnum
+from functools import partial
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from legibly.cli.options import SeedOption
+from legibly.cli.rank.locate import ENVIRONMENT_VARIABLE, campaign_of, locate
+from legibly.errors import InputError, UsageError
+
+
+class Method(StrEnum):
+    ADAPTIVE = "adaptive"
+    INSERTION = "insertion"
+
+
+def serve(
+    images: Annotated[
+        list[Path] | None,
+        Argument(help="Folders or files to rank. New ones join a campaign that is resumed."),
+    ] = None,
+    question: Annotated[
+        str | None, Option(help='Such as "Which has more bleed-through?". Needed the first time.')
+    ] = None,
+    campaign: Annotated[
+        str | None,
+        Option(
+            metavar="FILE|URL",
+            envvar=ENVIRONMENT_VARIABLE,
+            help="A SQLite file or a PostgreSQL URL. Default: <folder>.rank.db, here.",
+        ),
+    ] = None,
+    method: Annotated[
+        Method | None, Option(help="Default: adaptive. Insertion is the paper's.")
+    ] = None,
+    lists: Annotated[int | None, Option(help="Insertion: lists, and raters. Default: 4.")] = None,
+    graded: Annotated[bool | None, Option(help='Adaptive: also offer "by far".')] = None,
+    target: Annotated[
+        float | None, Option(help="Adaptive: done at this reliability. Default: 0.95.")
+    ] = None,
+    min_screen: Annotated[
+        str | None, Option(metavar="WxH", help="Refuse smaller screens, such as 1024x768.")
+    ] = None,
+    host: Annotated[str, Option(help="0.0.0.0 lets other devices connect.")] = "127.0.0.1",
+    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    tls: Annotated[bool, Option("--tls", help="HTTPS, with a self-signed certificate.")] = False,
+    seed: SeedOption = 0,
+) -> None:
+    """Create or resume a campaign, and serve the raters' and the owner's pages."""
+    from legibly.cli.output import note, progress
+    from legibly.rank import Campaign
+    from legibly.web.rank import Links, ranking_app
+    from legibly.web.server import Server
+
+    images = images or []
+    if not campaign and len(images) == 1 and images[0].suffix == ".db":
+        campaign, images = str(images[0]), []
+    if missing := next((path for path in images if not path.exists()), None):
+        raise InputError(f"{missing}: no such file or folder")
+    if not campaign and images:
+        campaign = campaign_of(images[0] if images[0].is_dir() else images[0].resolve().parent)
+    database = locate(campaign)
+    is_file = "://" not in database
+    if not question and is_file and not Path(database).exists():
+        raise UsageError('a new campaign needs a question: --question "Which has more blur?"')
+    settings = {"lists": lists, "graded": graded, "target": target, "min_screen": min_screen}
+    with Campaign.create(
+        database, (), question, method and method.value, seed=seed, **settings
+    ) as study:
+        links, server = Links(study.secret), Server(ranking_app(study), host, port, tls)
+        intake = study.images.add(*images, progress=partial(progress, label="Checking images"))
+        for line in intake.notes:
+            note(f"warning: {line}")
+        if images and not study.results().pictures:
+            raise InputError(f"{images[0]}: there is no readable image in it")
+        status = study.status()
+        note(
+            f"{status.question} {status.images} images ({intake.added} new), {status.answers} "
+            f"answers, kept in {database if is_file else 'the database'}. Ctrl-C stops."
+        )
+        echo(server.invitation("Rater link", links.join_path))
+        echo(f"Owner link: {server.url}{links.owner_path}")
+        server.run()

@@ -1,0 +1,48 @@
+"""`legibly rank simulate`."""
+
+from dataclasses import asdict, fields
+from typing import Annotated
+
+from typer import Option
+
+from legibly.cli.options import FormatOption, JobsOption, OutputOption, ReportOption, SeedOption
+from legibly.cli.rank.serve import Method
+
+
+def simulate(
+    images: Annotated[int, Option(min=3, max=100_000)] = 100,
+    raters: Annotated[int, Option(min=1, max=10_000)] = 8,
+    careless: Annotated[int, Option(min=0, help="How many raters answer at random.")] = 0,
+    span: Annotated[
+        float, Option(min=0, help="The range of true scores, in units of a rater's noise.")
+    ] = 5,
+    method: Annotated[list[Method] | None, Option(help="Repeatable. Default: both.")] = None,
+    answers: Annotated[
+        int | None, Option(min=1, help="Stop here. Default: as many as insertion takes.")
+    ] = None,
+    lists: Annotated[int, Option(help="For insertion.")] = 4,
+    graded: Annotated[bool, Option("--graded", help='Adaptive raters also say "by far".')] = False,
+    runs: Annotated[int, Option(min=1, help="How many campaigns to average.")] = 10,
+    seed: SeedOption = 0,
+    jobs: JobsOption = None,
+    format: FormatOption = None,
+    output: OutputOption = None,
+    report: ReportOption = None,
+) -> None:
+    """Plan a study: accuracy against answers, for simulated raters. --report plots it."""
+    from legibly.cli.output import emit, note, progress
+    from legibly.files import check_output, write_output
+    from legibly.rank.planning import Point, Study, conclusion, curves, run_studies
+
+    for path in (output, report):
+        check_output(path)
+    study = Study(images, raters, careless, span, graded, lists)
+    methods = [each.value for each in dict.fromkeys(method or Method)]
+    outcomes = run_studies(study, methods, study.stops(answers), range(seed, seed + runs), jobs)
+    points = curves(progress(outcomes, runs * len(methods), "Simulating"))
+    emit(map(asdict, points), [each.name for each in fields(Point)], format, output)
+    note(conclusion(study, points))
+    if report:
+        from legibly.report.rank import simulation_report
+
+        write_output(report, simulation_report(study, points, runs))

@@ -1,0 +1,127 @@
+"""Ranking a table of comparisons that was collected elsewhere, or exported from a campaign."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from legibly.dataset import Row, Table, read_table
+from legibly.errors import InputError
+from legibly.rank.ledger import VOTE, comparisons_of
+from legibly.rank.model import fit, fit_bradley_terry
+from legibly.rank.raters import RaterReport, report_raters
+from legibly.rank.records import GRADES
+from legibly.rank.scale import Z_95, Fitter, Scale, fit_scale
+
+MODELS: dict[str, Fitter] = {"thurstone": fit, "bradley-terry": fit_bradley_terry}
+
+_TIES = ("tie", "same", "draw", "equal")
+_YES = ("true", "yes", "1")
+
+_Item = tuple[str, str, str]  # group, name, page
+
+
+@dataclass(frozen=True)
+class Fitted:
+    columns: list[str]
+    rows: list[Row]
+    """By group, then most wins first."""
+    raters: list[RaterReport]
+    warnings: list[str]
+
+
+def fit_table(source: Path | Table, model: str = "thurstone") -> Fitted:
+    """Score the items of a table with columns `left`, `right` and `winner`.
+
+    `winner` is an item, "left", "right" or "tie"; a row without one is skipped. `rater` and
+    `group` are optional. Each group has a scale of its own, and all share the raters.
+    """
+    table = source if isinstance(source, Table) else read_table(source, ("left", "right", "winner"))
+
+    def column(name: str) -> list[Any]:
+        return table.column(name) if table.find(name) else [""] * len(table.rows)
+
+    items: defaultdict[_Item, int] = defaultdict(lambda: len(items))
+    raters: defaultdict[str, int] = defaultdict(lambda: len(raters))
+    names = ("left", "right", "winner", "rater", "group", "choice", "left_page", "right_page")
+    rows = zip(*map(column, (*names, "undone", "excluded")), strict=True)
+    entries, blank = [], 0
+    for line, (left, right, winner, rater, group, choice, *pages, undone, out) in enumerate(
+        rows, 1
+    ):
+        if undone.lower() in _YES or out.lower() in _YES or choice == "skip":
+            continue
+        if not (left and right):
+            raise InputError(f"{table.name}: data row {line} lacks its left or right item")
+        first, second = (group, left, pages[0]), (group, right, pages[1])
+        if not winner or first == second:
+            blank += 1
+            continue
+        grade = (
+            GRADES[choice] if left == right and choice in GRADES else _grade(left, right, winner)
+        )
+        if grade is None:
+            raise InputError(
+                f'{table.name}: in data row {line} the winner, "{winner}", is not '
+                f'"{left}", "{right}" or "tie"'
+            )
+        if choice in ("much_left", "much_right") and left != right:
+            grade *= 2
+        entries.append((items[first], items[second], raters[rater], grade, True, np.nan, np.nan))
+    if not entries:
+        raise InputError(f"{table.name}: there are no comparisons in it")
+
+    votes = np.array(entries, VOTE)
+    scale = fit_scale(comparisons_of(votes), len(items), len(raters), MODELS[model])
+    answers = np.bincount(np.r_[votes["left"], votes["right"]])
+    ranked, warnings = _rows(list(items), scale, answers.tolist())
+    columns = ["group"] * bool(table.find("group")) + ["rank", "file_name"]
+    columns += ["page"] * bool(table.find("left_page")) + ["score", "low", "high", "answers"]
+    columns += ["component"] * bool(warnings)
+    if blank:
+        warnings.append(f"left out {blank} of the rows: no winner, or one item on both sides")
+    reports = report_raters(list(raters), votes, scale.estimate)
+    if (votes["grade"] >= 0).all() or (votes["grade"] <= 0).all():  # sorted: the sides mean nothing
+        for report in reports:
+            report.flags[:] = [flag for flag in report.flags if flag != "one-sided"]
+    return Fitted(columns, ranked, reports, warnings)
+
+
+def _grade(left: str, right: str, winner: str) -> int | None:
+    if winner in (left, right):
+        return 1 if winner == left else -1
+    return 0 if winner.lower() in _TIES else GRADES.get(winner.lower())
+
+
+def _rows(items: list[_Item], scale: Scale, answers: list[int]) -> tuple[list[Row], list[str]]:
+    scores, reach = scale.estimate.mean.tolist(), (Z_95 * scale.error).tolist()
+    components = scale.component.tolist()
+    groups: dict[str, list[int]] = {group: [] for group, _, _ in items}
+    for item in np.argsort(-scale.estimate.mean, kind="stable").tolist():
+        groups[items[item][0]].append(item)
+    rows, warnings = [], []
+    for group, members in groups.items():
+        parts: dict[int, int] = {}
+        rows += [
+            {
+                "group": group,
+                "rank": rank,
+                "file_name": items[item][1],
+                "page": int(page) if (page := items[item][2]).isdecimal() else None,
+                "score": scores[item],
+                "low": scores[item] - reach[item],
+                "high": scores[item] + reach[item],
+                "answers": answers[item],
+                "component": parts.setdefault(components[item], len(parts) + 1),
+            }
+            for rank, item in enumerate(members, 1)
+        ]
+        if len(parts) > 1:
+            where = f' of group "{group}"' if group else ""
+            warnings.append(
+                f"the comparison graph{where} is disconnected: no answer links its {len(parts)} "
+                "components, so scores can be compared only within each"
+            )
+    return rows, warnings

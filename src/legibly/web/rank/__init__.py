@@ -1,0 +1,48 @@
+"""The ranking server: a blind page for raters, a dashboard for the owner, and their API."""
+
+from pathlib import Path
+
+from fastapi import FastAPI
+from fastapi.responses import FileResponse, HTMLResponse
+
+from legibly.rank import Campaign, ConflictError
+from legibly.rank.log import StoreError
+from legibly.rank.records import UnknownPairError
+from legibly.web.app import create_app, reply_with
+from legibly.web.rank.links import Links
+from legibly.web.rank.owner import owner_routes
+from legibly.web.rank.rater import rater_routes
+
+__all__ = ["Links", "ranking_app"]
+
+_HERE = Path(__file__).parent
+
+
+def ranking_app(campaign: Campaign) -> FastAPI:
+    app = create_app(
+        "legibly ranking",
+        "The rater link's token lets a person join, which gives them a token of their own. "
+        "The owner link's token opens the results. Every request is safe to repeat, except join.",
+        static=_HERE / "static",
+    )
+    for kind, status in ((UnknownPairError, 404), (ConflictError, 409), (StoreError, 503)):
+        reply_with(app, kind, status)
+    links = Links(campaign.secret)
+    app.include_router(rater_routes(campaign, links))
+    app.include_router(owner_routes(campaign, links))
+
+    # The pages hold no data. They show the API's refusal if the token is wrong.
+    @app.get("/join/{token}", include_in_schema=False)
+    @app.get("/rater/{token}", include_in_schema=False)
+    def rater_page() -> FileResponse:
+        return FileResponse(_HERE / "static" / "rater.html")
+
+    @app.get("/owner/{token}", include_in_schema=False)
+    def owner_page() -> FileResponse:
+        return FileResponse(_HERE / "static" / "owner.html")
+
+    @app.get("/", include_in_schema=False)
+    def home() -> HTMLResponse:
+        return HTMLResponse("<title>legibly</title><p>Open the whole link that you were given.")
+
+    return app

@@ -1,0 +1,182 @@
+"""The owner's API: results, images, raters and settings."""
+
+import io
+from dataclasses import asdict, fields
+from functools import lru_cache
+from typing import Annotated, Literal
+
+import segno
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Depends, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from legibly.dataset import table_lines
+from legibly.rank import Campaign, Ranked, RaterReport, Settings, Status
+from legibly.rank.pictures import thumbnail
+from legibly.rank.results import ANSWER_COLUMNS, Placement
+from legibly.web.rank.links import Links
+from legibly.web.rank.rater import KEEP_IN_BROWSER
+from legibly.web.tokens import check_token
+
+Merge = Literal["mean", "robust", "model"]
+
+_MOST_OUTLIERS = 50
+
+
+class Tile(BaseModel):
+    number: int = Field(description="The image's number, for the /images paths.")
+    row: Ranked
+
+
+class RemovedImage(BaseModel):
+    number: int
+    file_name: str
+    page: int
+    reason: str
+
+
+class RaterEntry(BaseModel):
+    number: int
+    link: str = Field(description="The path of their page, to send to a rater who has lost it.")
+    report: RaterReport
+
+
+class Overview(BaseModel):
+    status: Status
+    settings: Settings
+    rater_link: str
+    ranking: list[Tile] = Field(description="The rows that `offset` and `limit` ask for.")
+    scale: tuple[float, float] = Field(description="The span of all intervals.")
+    raters: list[RaterEntry]
+    removed: list[RemovedImage]
+    between_lists: list[list[float | None]] = Field(description="Insertion: quadratic kappa.")
+    outliers: list[Placement] = Field(description=f"Insertion: the worst {_MOST_OUTLIERS}.")
+
+
+class SettingsChange(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    lists: int | None = None
+    target: float | None = None
+    min_screen: str | None = Field(None, description='Such as "1024x768"; "" allows any.')
+
+
+class ImageChange(BaseModel):
+    removed: bool
+
+
+class RaterChange(BaseModel):
+    excluded: bool
+
+
+class Uploaded(BaseModel):
+    added: int = Field(description="New pages: 0 if this file was there already.")
+
+
+def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
+    async def is_owner(token: str) -> None:
+        check_token(token, links.owner_token)
+
+    routes = APIRouter(
+        prefix="/api/owner/{token}",
+        dependencies=[Depends(is_owner)],
+        responses={403: {"description": "The token is wrong."}},
+    )
+    decoders = CapacityLimiter(2)
+
+    @routes.get("/overview")
+    def overview(
+        merge: Merge | None = None,
+        offset: Annotated[int, Query(ge=0)] = 0,
+        limit: Annotated[int, Query(ge=0)] = 60,
+    ) -> Overview:
+        """The ranking, the progress and the raters."""
+        results = campaign.results()
+        rows, pictures = results.ranking(merge), results.pictures
+        ends = [end for row in rows for end in (row.low, row.score, row.high) if end is not None]
+        outliers = sorted(results.outliers(), key=lambda each: -abs(each.place - each.robust_score))
+        return Overview(
+            status=results.status(),
+            settings=results.settings,
+            rater_link=links.join_path,
+            ranking=[
+                Tile(number=campaign.images.number(row.file_name, row.page), row=row)
+                for row in rows[offset : offset + limit]
+            ],
+            scale=(min(ends, default=0), max(ends, default=0)),
+            raters=[
+                RaterEntry(number=number, link=f"/rater/{links.rater_token(number)}", report=report)
+                for number, report in enumerate(results.raters())
+            ],
+            removed=[
+                RemovedImage(number=number, reason=reason, **asdict(pictures[number]))
+                for number, reason in results.removed.items()
+            ],
+            between_lists=[list(row) for row in results.kappa_table().between],
+            outliers=outliers[:_MOST_OUTLIERS],
+        )
+
+    @routes.get("/ranking.csv", response_class=Response)
+    def export_ranking(merge: Merge | None = None) -> Response:
+        """The table that `bench --join` takes."""
+        rows, columns = map(asdict, campaign.ranking(merge)), [f.name for f in fields(Ranked)]
+        return Response("".join(table_lines(rows, columns)), media_type="text/csv")
+
+    @routes.get("/answers.csv", response_class=Response)
+    def export_answers() -> Response:
+        """Every answer, in the form that `rank fit` reads."""
+        lines = table_lines(campaign.results().answers(), ANSWER_COLUMNS)
+        return Response("".join(lines), media_type="text/csv")
+
+    @routes.get("/rater-link.svg", response_class=Response)
+    def rater_code(request: Request) -> Response:
+        """The rater link as a QR code."""
+        code = segno.make_qr(str(request.base_url).rstrip("/") + links.join_path)
+        code.save(picture := io.BytesIO(), kind="svg", omitsize=True, border=2)
+        return Response(picture.getvalue(), media_type="image/svg+xml")
+
+    @routes.patch("/settings")
+    def change_settings(change: SettingsChange) -> Settings:
+        """Change the settings that are given."""
+        campaign.configure(**change.model_dump(exclude_none=True))
+        return campaign.settings
+
+    @routes.patch("/raters/{number}", status_code=204)
+    def change_rater(number: int, change: RaterChange) -> None:
+        """Exclude a rater, or take them back. Their answers are kept."""
+        campaign.exclude(campaign.rater_name(number), change.excluded)
+
+    @routes.post(
+        "/images",
+        openapi_extra={"requestBody": {"content": {"application/octet-stream": {}}}},
+        responses={
+            409: {"description": "A different image has this name."},
+            413: {"description": "Over 100 MB or 300 megapixels."},
+            422: {"description": "Not a readable image."},
+        },
+    )
+    async def upload(name: str, request: Request) -> Uploaded:
+        """Add every page of the file that is the request's body."""
+        data = await request.body()
+        added = await to_thread.run_sync(campaign.images.upload, name, data, limiter=decoders)
+        return Uploaded(added=added)
+
+    @routes.patch("/images/{number}", status_code=204)
+    def change_image(number: int, change: ImageChange) -> None:
+        """Remove an image, or restore it. Its answers are kept."""
+        picture = campaign.images.picture(number)
+        act = campaign.images.remove if change.removed else campaign.images.restore
+        act(picture.file_name, picture.page)
+
+    @lru_cache(2048)
+    def small_image(number: int) -> bytes:
+        picture = campaign.images.picture(number)
+        return thumbnail(campaign.images.file_of(picture), picture.page)
+
+    @routes.get("/images/{number}", response_class=Response)
+    async def show_thumbnail(number: int) -> Response:
+        """A thumbnail."""
+        data = await to_thread.run_sync(small_image, number, limiter=decoders)
+        return Response(data, media_type="image/jpeg", headers=KEEP_IN_BROWSER)
+
+    return routes
