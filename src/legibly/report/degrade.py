@@ -1,6 +1,8 @@
 """The contact sheet of a degraded dataset: a row a distortion, a column a level."""
 
+import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -9,7 +11,6 @@ from typing import Any
 import cv2
 import numpy as np
 
-from legibly import batch
 from legibly.degrade.paper import ink_of
 from legibly.image import read_image, shrink
 from legibly.report.html import render, thumbnail_uri
@@ -35,18 +36,14 @@ def contact_sheet(rows: Sequence[Row], root: Path, jobs: int | None = None) -> s
     tasks = [
         (row, window) for page in shown for window in [_busiest(root, page[0])] for row in page
     ]
-    cells = {
-        row["file_name"]: cell
-        for (row, _), cell in batch.run(partial(_cell, root), tasks, jobs=jobs)
-        if not isinstance(cell, batch.Failure)
-    }
+    # Threads start at once, and decoding releases the GIL.
+    with ThreadPoolExecutor(jobs or min(4, os.cpu_count() or 1)) as pool:
+        cells = {cell["file_name"]: cell for cell in pool.map(partial(_cell, root), tasks)}
     sections = [
         {
             "name": clean["reference"].removesuffix("_clean.png"),
             "strips": {
-                name: [
-                    cells[row["file_name"]] for row in (clean, *strip) if row["file_name"] in cells
-                ]
+                name: [cells[row["file_name"]] for row in (clean, *strip)]
                 for name, strip in groupby(degraded, lambda row: row["distortion"])
             },
         }
