@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib.metadata import version
 from itertools import cycle, groupby
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from legibly import __version__, batch
+from legibly import batch
 from legibly.dataset import Dataset, Page, Table, find_pages, open_dataset, table_text
 from legibly.degrade import documents
 from legibly.degrade.distortions import DISTORTIONS, distortion_named, measure_x_height, prepare
@@ -171,7 +172,7 @@ def _write_levels(series: Series, folder: OutputFolder, task: tuple[Source, str]
     if transcription and text is not None and name == CLEAN:
         folder.write(transcription, text)
     about |= {"reference": reference, "transcription": transcription, "x_height_px": x_height_px}
-    origin = fingerprint(__version__, pixels, verso, x_height_px, series.seed)
+    origin = fingerprint(version("legibly"), pixels, verso, x_height_px, series.seed)
     rows = []
     for file_name, level in series.steps(source.stem, name):
         strength = round(series.strongest * level / series.levels, 6)
