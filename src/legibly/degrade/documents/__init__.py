@@ -59,15 +59,18 @@ def generate(
     language: str | None = None,
     max_lines: int | None = None,
     grey: bool = False,
+    scrambled: bool = False,
 ) -> Document:
     """One page, RGB unless `grey`.
 
     Without a `language`, receipts are French and the rest English, as in SmartDoc-QA.
     `max_lines` gives a full-width strip from anywhere on the page, with at most that many lines
     of transcription. Logos, stamps, signatures and rows of dashes are not transcribed.
+    `scrambled` swaps letters at random, so that a recogniser cannot learn the few words by heart.
     """
     check_request(category, language, dpi)
     sheet = _new_sheet(language or ("fr" if category == "receipt" else "en"), rng)
+    sheet.write.scrambled = scrambled
     _LAYOUTS[category](sheet)
     if max_lines is not None:
         sheet.keep_rows(max(1, max_lines))

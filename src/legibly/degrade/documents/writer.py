@@ -11,6 +11,10 @@ from random import Random
 LANGUAGES = ("en", "fr", "de", "es", "ru", "el")
 _SLOT = re.compile(r"\{(\w+)\}|[#~^]")
 _WILDCARDS = {"#": string.digits, "~": string.digits[1:], "^": string.ascii_uppercase}
+_KIN = (
+    *("aaeeeiioouy", "bccddfghhjkllmmnnnpqrrrsssttttvwxz"),
+    *("ааееииооуыяю", "бввгджзккллммннпррссттхцчш", "ααεεηιιοουω", "βγδθκλμννξπρρσττφχ"),
+)
 
 
 @cache
@@ -44,6 +48,7 @@ class Writer:
     def __init__(self, language: str, dice: Random) -> None:
         self.language = language
         self.patterns = _patterns(language)
+        self.scrambled = False
         self._dice = dice
 
     def __call__(self, pattern: str) -> str:
@@ -54,7 +59,16 @@ class Writer:
         if name is None:
             return self._dice.choice(_WILDCARDS[slot[0]])
         text = self(self._dice.choice(self.patterns[name.lower()]))
+        if self.scrambled:
+            text = "".join(map(self._swap, text))
         return text[0].upper() + text[1:] if name[0].isupper() else text
+
+    def _swap(self, letter: str) -> str:
+        kin = next((letters for letters in _KIN if letter.lower() in letters), None)
+        if kin is None or self._dice.random() < 0.6:
+            return letter
+        other = self._dice.choice(kin)
+        return other.upper() if letter.isupper() else other
 
     def paragraph(self, most_sentences: int = 6) -> str:
         return " ".join(self("{sentence}") for _ in range(self._dice.randint(1, most_sentences)))
