@@ -1,4 +1,4 @@
-"""Time and memory of one simulated shot on one core, from the page's pixels to the JPEG.
+"""CPU time and memory of one simulated shot on one core, from the page's pixels to the JPEG.
 
     python benchmarks/simulated_shot.py [--augraphy PYTHON]
 
@@ -58,9 +58,9 @@ def measure(path: str, case: str, megapixels: str) -> None:
     )
     seconds = []
     for seed in range(RUNS if float(megapixels) < 100 else 1):
-        start = time.perf_counter()
+        start = time.process_time()
         shot(seed)
-        seconds.append(time.perf_counter() - start)
+        seconds.append(time.process_time() - start)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     peak_mb = peak / (2**20 if sys.platform == "darwin" else 2**10)
     median, slowest = statistics.median(seconds), max(seconds)
@@ -82,7 +82,7 @@ def main() -> None:
     if asked.augraphy:
         runs = [(sys.executable, "everything", "8.7"), (asked.augraphy, "Augraphy", "8.7")]
     one_thread = os.environ | {f"{name}_NUM_THREADS": "1" for name in ("OMP", "OPENBLAS", "NUMBA")}
-    print("| Shot | MP | Median s | Slowest s | Peak MB |\n" + "| --- " * 5 + "|", flush=True)
+    print("| Shot | MP | Median CPU s | Slowest | Peak MB |\n" + "| --- " * 5 + "|", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         page = str(Path(folder) / "page.png")
         cv2.imwrite(

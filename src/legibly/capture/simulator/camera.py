@@ -1,5 +1,6 @@
 """One photo from start to finish, and what a phone does between its sensor and its JPEG."""
 
+from functools import lru_cache
 from itertools import product
 from statistics import NormalDist
 
@@ -11,7 +12,7 @@ from legibly.capture.simulator.lighting import Radiance, illuminate
 from legibly.capture.simulator.optics import Exposure
 from legibly.capture.simulator.scene import Camera, Field, Scene
 from legibly.degrade.light import to_linear
-from legibly.image import Pixels, encode, to_grey
+from legibly.image import Pixels, to_grey
 
 _TILE_RAYS = 112  # a side: small enough to stay in the cache from the lens to the last filter
 _RIM_RAYS = 2  # for those filters to read
@@ -51,7 +52,9 @@ def photograph(
         target = picture[top * STEP_PX : bottom * STEP_PX, left * STEP_PX : right * STEP_PX]
         rim_px = _RIM_RAYS * STEP_PX
         target[:] = developed[rim_px : rim_px + len(target), rim_px : rim_px + target.shape[1]]
-    return encode(picture, "jpeg", camera.jpeg_quality)
+    # Already in OpenCV's order of colours, which saves `encode`'s copy of the whole picture.
+    options = cv2.IMWRITE_JPEG_QUALITY, camera.jpeg_quality
+    return cv2.imencode(".jpg", picture, options)[1].tobytes()
 
 
 def _printed(page: Pixels, spread_px: float) -> Pixels:
@@ -72,39 +75,48 @@ def _white_noise(shape: tuple[int, ...], rng: np.random.Generator) -> Field:
     return cv2.LUT(draws[: np.prod(shape)].reshape(shape), _NORMAL)
 
 
-def _tone(linear: Field, contrast: float) -> Field:
-    """Levels from 0 to 255: sRGB's curve (to within 4 levels), then an S-curve."""
-    level = np.sqrt(np.clip(linear, 0, 1) + 0.0005)
+@lru_cache(maxsize=1)
+def _tone_curve(contrast: float) -> Field:
+    """sRGB's curve (to within 4 levels), then an S-curve."""
+    level = np.sqrt(np.linspace(0, 1, 65536, dtype=np.float32) + 0.0005)
     level = (1.227 - 0.2 * level) * level - 0.0272
     return np.asarray(level * (255 - 255 * contrast + level * contrast * (765 - 510 * level)))
+
+
+def _tone(linear: Field, contrast: float) -> Field:
+    """Levels from 0 to 255."""
+    steps = cv2.addWeighted(linear, 65535, linear, 0, 0, dtype=cv2.CV_16U)
+    return cv2.LUT(steps, _tone_curve(contrast))
 
 
 def _develop(
     brightness: Field, colour: Field, camera: Camera, noise: float, rng: np.random.Generator
 ) -> Pixels:
     # Shot noise grows with the root of the signal. Demosaicing spreads it over neighbours.
-    sigma = np.sqrt(np.abs(brightness * camera.exposure) + _READ_NOISE * camera.exposure**2)
     grain = smooth(_white_noise(brightness.shape, rng), 0.6)
-    luma = _tone(brightness + (2 * noise) * sigma * grain, camera.contrast)
+    grain *= np.sqrt(brightness + (_READ_NOISE * camera.exposure + 1e-5))
+    luma = _tone(cv2.scaleAdd(grain, 2 * noise * camera.exposure**0.5, brightness), camera.contrast)
     noise_levels = 140 * noise * camera.exposure**0.5
     if camera.denoising and noise:
         # Coring: detail no stronger than the noise is taken for noise, faint strokes included.
         detail = luma - smooth(luma, 1.3)
-        luma -= camera.denoising * detail / (1 + np.square(detail / (2.5 * noise_levels)))
+        knee = (2.5 * noise_levels) ** 2
+        luma = cv2.scaleAdd(detail / (detail * detail + knee), -camera.denoising * knee, luma)
     if camera.sharpening:
-        luma += camera.sharpening * (luma - smooth(luma, camera.sharpening_px))
+        soft = smooth(luma, camera.sharpening_px)
+        luma = cv2.addWeighted(luma, 1 + camera.sharpening, soft, -camera.sharpening, 0)
 
     # The colour pass gives the hue, and what saturated colours add to or take from the grey.
     toned = cv2.cvtColor(_tone(colour, camera.contrast), cv2.COLOR_RGB2YCrCb)
     lift, red, blue = cv2.split(toned)
     lift -= _tone(_grey(colour), camera.contrast)
     size = luma.shape[1], luma.shape[0]
-    planes = [luma + resize(lift, size)]
+    planes = [cv2.add(luma, resize(lift, size), dtype=cv2.CV_8U)]
     for chroma in (red, blue):
         blotches = _white_noise((len(luma) // 8 + 1, luma.shape[1] // 8 + 1), rng)
         blotches = resize(
             blotches * (noise_levels * (0.5 - 0.3 * camera.denoising)), chroma.shape[::-1]
         )
-        planes.append(resize(chroma + blotches + 127.5, size))
-    levels = cv2.merge([cv2.convertScaleAbs(np.maximum(plane, 0)) for plane in planes])
-    return np.asarray(cv2.cvtColor(levels, cv2.COLOR_YCrCb2RGB))
+        levels = cv2.addWeighted(chroma, 1, blotches, 1, 127.5, dtype=cv2.CV_8U)
+        planes.append(resize(levels, size))
+    return np.asarray(cv2.cvtColor(cv2.merge(planes), cv2.COLOR_YCrCb2BGR))

@@ -21,7 +21,7 @@ def resize(field: Field, size: tuple[int, int], method: int = cv2.INTER_LINEAR) 
 
 
 def smooth(field: Field, sigma: float) -> Field:
-    return cv2.GaussianBlur(field, (0, 0), max(sigma, 0.01))
+    return cv2.GaussianBlur(field, (2 * int(2.5 * sigma + 0.99) + 1,) * 2, sigma)
 
 
 def sample(field: Field, x: Field, y: Field, border: int = cv2.BORDER_REPLICATE) -> Field:
