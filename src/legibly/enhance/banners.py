@@ -48,14 +48,15 @@ def _words(ink: Plane, bar: Plane, scale: float) -> Plane | None:
     # Between the letters of a bold word lies no plain ground, as it does on a bar.
     if np.mean(cv2.max(light, dark)[within] < 0.2 * light_depth) < 0.55:
         return None
-    halo = cv2.dilate(cv2.compare(light, 0.4 * light_depth, cv2.CMP_GT), box(0.8 / scale))
-    dark &= ~halo
-    light, dark = (
-        cv2.convertScaleAbs(cv2.subtract(side, noise), alpha=200 / (depth - noise)) & bar
-        for side, noise, depth in (
-            (light, 0.12 * light_depth, light_depth),
-            (dark, 0.35 * dark_depth, max(dark_depth, 0.25 * light_depth)),
-        )
-    )
-    lines = find_lines(~reduce(light, scale), like=(TEXT_PX, 0)).scaled(1 / scale)
-    return np.asarray(cv2.max(light, dark)) if holds_words(~light, lines) else None
+    dark[cv2.dilate(light, box(0.8 / scale)) > 0.4 * light_depth] = 0  # the camera's own halos
+
+    def stretched(side: Plane, noise: float, depth: float) -> Plane:
+        clear = cv2.subtract(side, np.array([noise]))
+        return np.asarray(cv2.convertScaleAbs(clear, alpha=200 / (depth - noise)) * within)
+
+    words = stretched(light, 0.12 * light_depth, light_depth)
+    lines = find_lines(~reduce(words, scale), like=(TEXT_PX, 0)).scaled(1 / scale)
+    if not holds_words(~words, lines):
+        return None
+    dark_words = stretched(dark, 0.35 * dark_depth, max(dark_depth, 0.25 * light_depth))
+    return np.asarray(cv2.max(words, dark_words))

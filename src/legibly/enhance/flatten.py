@@ -6,12 +6,13 @@ import numpy as np
 
 from legibly.enhance.curl import find_curl
 from legibly.enhance.perspective import rectify, rotation, unsqueeze
+from legibly.enhance.safety import has_small_print
 from legibly.enhance.steps import Step
 from legibly.geometry import Layout
 from legibly.geometry.outline import inside
 from legibly.geometry.segments import Floats, boxes_mask
 from legibly.geometry.warp import grid_nodes, project, resample, scaling
-from legibly.image import Pixels
+from legibly.image import Pixels, to_grey
 
 _SMALL_TEXT_PX, _LARGE_TEXT_PX = 16, 26  # what text that is too small or too large is brought to
 _MOST_ENLARGED_PIXELS = 16e6
@@ -45,7 +46,7 @@ def flatten(pixels: Pixels, layout: Layout, turns: int) -> Flat:
         rim[:, 1] -= curl.at(rim)
     start = np.floor(rim.min(axis=0) + 1e-6)
     extent = np.ceil(rim.max(axis=0) - 1e-6) - start + 1
-    scale = _scale(layout.text_height, extent.prod(), resampled=bool(steps))
+    scale = _scale(pixels, layout, extent.prod(), resampled=bool(steps))
     done = {Step.TURN: turns, Step.CROP: layout.outline is not None, Step.RESCALE: scale != 1}
     steps |= {step for step, taken in done.items() if taken}
 
@@ -71,18 +72,19 @@ def flatten(pixels: Pixels, layout: Layout, turns: int) -> Flat:
 
 def _kept_region(layout: Layout, size: Floats) -> Floats:
     if layout.outline is None:
-        return np.array([[0.0, 0], [1, 0], [1, 1], [0, 1]]) * (size - 1)
+        return np.asarray([[0.0, 0], [1, 0], [1, 1], [0, 1]] * (size - 1))
     # The outline is drawn on a tiny copy, so where it nears the frame the sheet goes on.
     near = 0.006 * np.sqrt(size.prod())
     outline = layout.outline
     return np.where(outline < near, 0, np.where(outline > size - 1 - near, size - 1, outline))
 
 
-def _scale(text_px: float, page_pixels: float, resampled: bool) -> float:
+def _scale(pixels: Pixels, layout: Layout, page_pixels: float, resampled: bool) -> float:
     """Text of a tolerable size is left so, the more readily if its pixels can stay untouched."""
     smallest, largest = (14.5, 32) if resampled else (12, 48)
+    text_px = layout.text_height
     if text_px > largest:
-        return _LARGE_TEXT_PX / text_px
+        return 1.0 if has_small_print(to_grey(pixels), layout) else _LARGE_TEXT_PX / text_px
     wanted = min(_SMALL_TEXT_PX / text_px, 4, np.sqrt(_MOST_ENLARGED_PIXELS / page_pixels))
     return float(wanted) if text_px < smallest and wanted > 1.1 else 1.0
 

@@ -44,7 +44,7 @@ def _wide_closing(small: Plane, heights: float) -> Plane:
 
 def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
     """Contours of the thick patches darker than `level` that take most of their fall at the rim."""
-    dark = cv2.morphologyEx(cv2.compare(ratio, 255 * level, cv2.CMP_LT), cv2.MORPH_OPEN, box(0.3))
+    dark = cv2.morphologyEx((ratio < round(255 * level)).view(np.uint8), cv2.MORPH_OPEN, box(0.3))
     contours, _ = cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
     cores = cv2.erode(dark, box(_WIDEST_STROKE + 0.2))
     solids = []
@@ -53,7 +53,9 @@ def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
         window = np.s_[top : top + height, left : left + width]
         if min(width, height) < 1.6 * TEXT_PX or not cores[window].any():
             continue
-        x, y = contour.reshape(-1, 2).T
+        if np.count_nonzero(dark[window]) < 0.4 * cv2.contourArea(contour):
+            continue  # a frame, or the desk around the sheet
+        x, y = contour.reshape(-1, 2).T.astype(int)
         depth = 255 - cv2.mean(ratio[window], dark[window])[0]
         if 255 - np.quantile(step[y, x], 0.8) > 0.5 * depth:
             solids.append(contour)

@@ -30,10 +30,9 @@ def rectify(text: Segments, sides: Floats, turned: Floats, frame: Floats) -> Flo
     upright = rise < 0.6 * run
     left = edges[:, 0, 1] < 0
     lines = project(level, lines)
-    if min(run[upright & left].sum(), run[upright & ~left].sum()) > 0.5 * np.ptp(lines[..., 1]):
-        slope, fan = _pencil(edges[upright], run[upright])
-    else:
-        slope, fan = _margins(lines, text)
+    both_sides = min(run[upright & left].sum(), run[upright & ~left].sum())
+    in_view = both_sides > 0.5 * np.ptp(lines[..., 1])
+    slope, fan = _margins(lines, text, _pencil(edges[upright], run[upright]) if in_view else (0, 0))
     homography = np.array([[1, -slope, 0], [0, 1, 0], [0, fan, 1]]) @ level
     nearing = -(frame @ homography[2, :2] + homography[2, 2] - 1).min()
     if nearing > 0.5:
@@ -48,7 +47,7 @@ def unsqueeze(homography: Floats, size: Floats) -> Floats:
     rays = np.vstack([axes[:2] - np.outer(size / 2, axes[2]), focal_px * axes[2]])
     wide, tall = np.linalg.norm(rays, axis=0)
     stretch = np.sqrt(np.clip(wide / tall, 0.7, 1.4))
-    return np.diag([stretch, 1 / stretch, 1]) @ homography
+    return np.asarray(np.diag([stretch, 1 / stretch, 1]) @ homography)
 
 
 def _pencil(strokes: Floats, weight: Floats) -> tuple[float, float]:
@@ -68,28 +67,27 @@ def _pencil(strokes: Floats, weight: Floats) -> tuple[float, float]:
     return float(fit[0]), float(np.clip(fit[1], -0.35, 0.35) / size)
 
 
-def _margins(lines: Floats, text: Segments) -> tuple[float, float]:
-    """The slope and fan under which the starts and the ends of lines stack up best, if any do."""
+def _margins(lines: Floats, text: Segments, prior: tuple[float, float]) -> tuple[float, float]:
+    """The slope and fan of the verticals: `prior`, unless lines' ends clearly stack up otherwise."""
     height, size = np.median(text.height), np.abs(lines).max()
     lines = np.take_along_axis(lines, lines[..., :1].argsort(axis=1), axis=1)[:600]
     gaps = np.abs(lines[:, None, 0] - lines[None, :, 1])
     joined = (gaps[..., 0] < 2.5 * height) & (gaps[..., 1] < height)
     np.fill_diagonal(joined, False)
+    trials = np.meshgrid(np.linspace(-0.3, 0.3, 61), np.linspace(-0.24, 0.24, 25) / size)
     slope, fan = (
-        grid.reshape(-1, 1)
-        for grid in np.meshgrid(np.linspace(-0.3, 0.3, 61), np.linspace(-0.24, 0.24, 25))
+        np.append(grid, first)[:, None] for grid, first in zip(trials, prior, strict=True)
     )
     stacking = np.zeros(len(slope))
     for x, y in (lines[~joined.any(axis=1), 0].T, lines[~joined.any(axis=0), 1].T):
-        column = (x - slope * y) / (1 + fan / size * y) / (0.7 * height)
+        column = (x - slope * y) / (1 + fan * y).clip(0.3) / (0.7 * height)
         for shift in (0, 0.5):
             bins = (column - column.min(initial=0) + shift).astype(int)
             width = bins.max(initial=0) + 1
             cells = (bins + width * np.arange(len(bins))[:, None]).ravel()
             counts = np.bincount(cells, minlength=width * len(bins)).reshape(-1, width)
             stacking += (counts * (counts - 1)).sum(axis=1)
-    plain = stacking[len(stacking) // 2]
-    best = np.argmax(stacking * (1 - 0.5 * np.abs(slope[:, 0]) - np.abs(fan[:, 0])))
-    if stacking[best] < 1.1 * plain + 24:
-        return 0.0, 0.0
-    return float(slope[best, 0]), float(fan[best, 0] / size)
+    best = np.argmax(stacking * (1 - 0.5 * np.abs(slope[:, 0]) - size * np.abs(fan[:, 0])))
+    if stacking[best] < (1.3 if any(prior) else 1.1) * stacking[-1] + 24:
+        return prior
+    return float(slope[best, 0]), float(fan[best, 0])

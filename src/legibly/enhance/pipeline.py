@@ -2,17 +2,15 @@
 
 from dataclasses import dataclass, replace
 
-import numpy as np
-
 from legibly.enhance.flatten import flatten
+from legibly.enhance.safety import has_text_beyond_outline
 from legibly.enhance.steps import Step
 from legibly.enhance.tone import restore_tone
 from legibly.geometry import Layout, find_layout, quarter_turns, text_probability
-from legibly.geometry.layout import has_text_beyond_outline
+from legibly.geometry.glyphs import holds_words
 from legibly.image import Pixels, Source, read_image, to_grey
 
-_SEARCHED_MEGAPIXELS = 1.2
-_FEWEST_LETTERS = 5
+_SEARCHED_MEGAPIXELS = 1.2, 8  # the second is for a large sheet of small print
 
 
 @dataclass(frozen=True)
@@ -38,7 +36,7 @@ def enhance(source: Source, *, colour: bool = False) -> Enhanced:
         not len(layout.segments) or has_text_beyond_outline(grey, layout)
     ):
         layout = _find_text(grey, whole_frame=True)
-    if np.sum(layout.segments.length / layout.segments.height) < _FEWEST_LETTERS:
+    if not len(layout.segments):
         return Enhanced(pixels, ())
     flat = flatten(pixels, layout, quarter_turns(grey, layout))
     pixels, steps = restore_tone(
@@ -50,6 +48,13 @@ def enhance(source: Source, *, colour: bool = False) -> Enhanced:
 
 def _find_text(grey: Pixels, whole_frame: bool) -> Layout:
     """The layout, less the segments that do not look like letters at full size."""
-    layout = find_layout(grey, _SEARCHED_MEGAPIXELS, whole_frame=whole_frame)
-    chance = text_probability(grey, layout.segments, layout.light_on_dark)
-    return replace(layout, segments=layout.segments[chance > 0.5])
+    for megapixels in _SEARCHED_MEGAPIXELS:
+        layout = find_layout(grey, megapixels, whole_frame=whole_frame)
+        found = layout.segments
+        text = found[text_probability(grey, found, layout.light_on_dark) > 0.5]
+        most = text.weight.sum() > max(0.5 * found.weight.sum(), 5)
+        if most or holds_words(grey, text, layout.light_on_dark):
+            return replace(layout, segments=text)
+        if layout.scale > 0.5:
+            break
+    return replace(layout, segments=found[:0])

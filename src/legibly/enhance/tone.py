@@ -11,7 +11,7 @@ from legibly.geometry.reduce import reduce
 from legibly.geometry.segments import Plane
 from legibly.image import to_grey
 
-_MOST_LOCAL_GAIN = 3  # over the page's own; more would raise show-through to the level of print
+_MOST_LOCAL_GAIN = 2.5  # over the page's own; more would raise show-through like print
 _GAIN_UNIT = 16
 _SOFT = 0.44  # crisp print measures about 0.5 and a defocused line 0.3
 
@@ -25,10 +25,13 @@ def restore_tone(flat: Flat) -> tuple[Plane, set[Step]]:
     if min(text.shape) < TEXT_PX or not text[::3, ::3].any():
         return pixels, set()
     paper, solids = find_paper(np.asarray(cv2.GaussianBlur(small, (3, 3), 0)))
-    lit: Plane = cv2.divide(pixels, cv2.resize(np.maximum(paper, 1), size), scale=255)
-    ink, steps = ~to_grey(lit), set()
     darkest, lightest = np.quantile(_on(text, paper), [0.03, 0.97])
-    if darkest < max(200, 0.88 * lightest):
+    # Where next to no light falls there is only noise, which is not worth dividing by it.
+    light = cv2.resize(paper, size)
+    depth = cv2.subtract(light, pixels)
+    lit = ~cv2.divide(depth, np.maximum(light, max(1, round(darkest / 2))), scale=255).view("u1")
+    ink, steps = ~to_grey(lit), set()
+    if darkest < max(200, 0.88 * lightest) or Step.CROP in flat.steps:
         steps.add(Step.LIGHTING)
     if lit.ndim == 2 and invert_banners(ink, solids, scale):
         steps.add(Step.INVERT)
@@ -42,7 +45,7 @@ def restore_tone(flat: Flat) -> tuple[Plane, set[Step]]:
             steps.add(Step.SHARPEN)
             blurred = cv2.GaussianBlur(ink, (0, 0), min(flat.text_px / 10, 4))
             ink = np.asarray(cv2.addWeighted(ink, 2.2, blurred, -1.2, 0))
-        pixels = ~_deepen(ink, peak, text, flat.sheet)
+        pixels = ~_deepen(ink, peak, text, solids, flat.sheet)
         if lit.ndim == 3:  # Only brightness is stretched, or noise would turn into confetti.
             channels = cv2.cvtColor(lit, cv2.COLOR_RGB2YCrCb)
             channels[..., 0] = pixels
@@ -67,18 +70,26 @@ def _softness(ink: Plane, text: Plane, text_px: float) -> float:
     return float(np.sqrt(fine / (coarse + 1e-6)))
 
 
-def _deepen(ink: Plane, peak: Plane, text: Plane, sheet: Plane) -> Plane:
+def _deepen(ink: Plane, peak: Plane, text: Plane, solids: list[Plane], sheet: Plane) -> Plane:
     """Stretch `ink` so that the paper's grain is 0 and the local `peak` of each word nearly 255."""
     typical = float(np.median(_on(text, peak)))
-    sample = cv2.resize(ink, sheet.shape[::-1], interpolation=cv2.INTER_NEAREST)
-    grain = min(1.6 * float(np.median(sample[sheet > 0])) + 2, 0.3 * typical)
-    # A line may go on where it is too faded to have been found.
-    near_text = cv2.blur(cv2.dilate(text, np.ones((TEXT_PX, 20 * TEXT_PX))), box(1).shape)
-    fall = max(0, typical - max(typical / _MOST_LOCAL_GAIN, 4 * grain))
+    sample = cv2.resize(
+        ink, [-(-n // 4) for n in text.shape[::-1]], interpolation=cv2.INTER_NEAREST
+    )
+    on_sheet = cv2.resize(sheet, sample.shape[::-1]) > 0
+    grain = min(2 * float(np.median(sample[on_sheet])) + 3, 0.3 * typical)
+    near_text = cv2.blur(cv2.dilate(text, box(1)), box(1).shape)
+
+    # Desks and deep shadows are grainier than the page as a whole. Print is too sparse to count.
+    local = 2.5 * cv2.blur(cv2.medianBlur(sample, 15), (5, 5)).astype(np.float32)
+    printed = cv2.drawContours(near_text.copy(), solids, -1, 255, cv2.FILLED)
+    local *= cv2.erode((cv2.resize(printed, sample.shape[::-1]) == 0).view(np.uint8), box(0.3))
+    floor = cv2.blur(local.clip(grain, 0.6 * typical), (3, 3)).astype(np.uint8)
+
+    fall = max(0, typical - max(typical / _MOST_LOCAL_GAIN, 3 * grain))
     least = cv2.convertScaleAbs(near_text, alpha=-fall / 255, beta=typical)
     depth = cv2.max(cv2.blur(peak, box(1).shape), least)
-    gains = _GAIN_UNIT * 255 / np.clip(1.1 * np.arange(256) - grain, 20, 255 - grain)
+    gains = _GAIN_UNIT * 255 / np.clip(1.25 * np.arange(256) - grain, 20, 255 - grain)
     gain = cv2.resize(cv2.LUT(depth, gains.round().astype(np.uint8)), ink.shape[::-1])
-    return np.asarray(
-        cv2.multiply(cv2.subtract(ink, np.array([grain])), gain, scale=1 / _GAIN_UNIT)
-    )
+    clear = cv2.subtract(ink, cv2.resize(floor, ink.shape[::-1]))
+    return np.asarray(cv2.multiply(clear, gain, scale=1 / _GAIN_UNIT))

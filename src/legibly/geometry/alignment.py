@@ -12,7 +12,7 @@ import numpy as np
 from legibly.errors import LegiblyError
 from legibly.geometry.outline import find_outline
 from legibly.geometry.reduce import reduce
-from legibly.geometry.segments import Floats
+from legibly.geometry.segments import Floats, Plane
 from legibly.geometry.warp import grid_nodes, project, resample, scaling
 from legibly.image import Pixels, to_grey
 
@@ -65,7 +65,7 @@ def _ink(grey: Pixels) -> Pixels:
     """Print alone, without light, shade or noise, and equally strong everywhere."""
     smooth = cv2.GaussianBlur(grey, (0, 0), 0.8)
     paper = cv2.morphologyEx(smooth, cv2.MORPH_CLOSE, np.ones((19, 19), np.uint8))
-    ink = ~cv2.divide(smooth, paper, scale=255) & cv2.compare(paper, 0.0, cv2.CMP_GT)
+    ink = cv2.divide(cv2.subtract(paper, smooth), paper, scale=255)
     peak = cv2.blur(cv2.dilate(ink, np.ones((31, 31), np.uint8)), (31, 31))
     return np.asarray(cv2.divide(ink, cv2.add(peak, np.array([20.0])), scale=255))
 
@@ -77,8 +77,8 @@ def _first_guesses(
 
     def likeness(grid: Floats) -> float:
         laid = resample(seen_ink, grid, wanted.shape[::-1], _NODE_PX)
-        pair = (cv2.GaussianBlur(reduce(ink, 1 / 8), (0, 0), 1) for ink in (laid, wanted_ink))
-        return float(cv2.matchTemplate(*pair, cv2.TM_CCOEFF_NORMED)[0, 0])
+        a, b = (cv2.GaussianBlur(reduce(ink, 1 / 8), (0, 0), 1) for ink in (laid, wanted_ink))
+        return float(cv2.matchTemplate(a, b, cv2.TM_CCOEFF_NORMED)[0, 0])
 
     if likeness(unmoved := project(same, nodes)) > 0.6:
         yield unmoved
@@ -160,7 +160,7 @@ def _sample(grid: Floats, index: Floats) -> Floats:
 
 
 def _seek(
-    laid: Pixels, model: Pixels, centres: list[list[int]], radius: int, reach: int
+    laid: Plane, model: Plane, centres: list[list[int]], radius: int, reach: int
 ) -> tuple[Floats, Floats]:
     """How far each patch of `model` has moved in `laid`, and how well it correlates there."""
     laid, model = np.pad(laid, radius + reach + 1), np.pad(model, radius + 1)
@@ -195,7 +195,7 @@ def _smooth(points: Floats, moves: Floats, nodes: Floats, span: float, noise: fl
         variance = noise**2 + 2 * ((moves - covariance @ weights) ** 2).sum(axis=1)
     coarse = nodes[::3, ::3]
     field = (kernel(coarse.reshape(-1, 2)) @ weights).reshape(coarse.shape)
-    return _sample(field, (np.dstack(np.indices(nodes.shape[:2])[::-1]) / 3).astype(np.float32))
+    return _sample(field, (np.indices(nodes.shape[1::-1]).T / 3).astype(np.float32))
 
 
 def _in_place(grid: Floats, nodes: Floats, same_frame: Floats, ink: Pixels) -> bool:

@@ -6,10 +6,10 @@ training/orientation.py.
 
 from functools import cache
 from importlib.resources import files
+from itertools import chain
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from legibly.geometry.segments import Floats, Segments
@@ -39,8 +39,10 @@ def windows(
             borderMode=cv2.BORDER_REPLICATE,
         )
         strip = cv2.resize(fine, (columns, _ROWS), interpolation=cv2.INTER_AREA)
-        found.append(sliding_window_view(strip, (_ROWS, _COLUMNS))[0, ::_STRIDE])
-    rows = np.concatenate(found).reshape(-1, _ROWS * _COLUMNS).astype(np.float32)
+        found.append(
+            [strip[:, x : x + _COLUMNS] for x in range(0, columns - _COLUMNS + 1, _STRIDE)]
+        )
+    rows = np.array(list(chain(*found))).reshape(-1, _ROWS * _COLUMNS).astype(np.float32)
     rows -= rows.mean(axis=1, keepdims=True)
     rows /= (rows.std(axis=1, keepdims=True) + 1) * (1 if light_on_dark else -1)
     return rows, np.repeat(np.arange(len(found)), [len(strip) for strip in found])

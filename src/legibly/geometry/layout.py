@@ -1,12 +1,10 @@
 """One fast look at a page: where its text is, how large, how turned, and where the sheet ends."""
 
 from dataclasses import dataclass, replace
-from itertools import product
 
 import cv2
 import numpy as np
 
-from legibly.geometry.glyphs import holds_words
 from legibly.geometry.lines import find_lines
 from legibly.geometry.outline import find_outline, inside
 from legibly.geometry.reduce import reduce
@@ -14,6 +12,7 @@ from legibly.geometry.segments import Floats, Segments, weighted_median
 from legibly.image import Pixels
 
 _AMPLE_LETTERS = 60
+_NARROWEST_PX, _LONGEST_PX = 400, 16000
 
 
 @dataclass(frozen=True)
@@ -59,7 +58,9 @@ def find_layout(grey: Pixels, megapixels: float = 0.6, *, whole_frame: bool = Fa
     segments. A page whose text is too small for the copy is searched again on a larger one.
     Only the sheet is searched, unless `whole_frame` says to seek no outline.
     """
-    scale = min(1.0, float(np.sqrt(megapixels * 1e6 / grey.size)))
+    # A long receipt has no larger letters than a short one.
+    wanted = max(float(np.sqrt(megapixels * 1e6 / grey.size)), _NARROWEST_PX / min(grey.shape))
+    scale = min(1.0, wanted, _LONGEST_PX / max(grey.shape))
     halved = 2.0 ** round(np.log2(scale))
     scale = halved if 0.85 < halved / scale < 1.17 else scale
     reduced = reduce(grey, scale)
@@ -71,21 +72,6 @@ def find_layout(grey: Pixels, megapixels: float = 0.6, *, whole_frame: bool = Fa
     if 0 < layout.text_height * scale < 2.8 and scale < 1 and megapixels < 4:
         return find_layout(grey, 4 * megapixels, whole_frame=whole_frame)
     return layout
-
-
-def has_text_beyond_outline(grey: Pixels, layout: Layout) -> bool:
-    """Whether cropping would lose words, as when a fold or a dark banner passes for the edge."""
-    if layout.outline is None:
-        return False
-    for size, light_on_dark in product((1, 2.5), (False, True)):
-        scale = min(layout.scale, 6 / (size * layout.text_height))
-        small = reduce(layout.reduced, scale / layout.scale)
-        beyond = ~inside(layout.outline * scale, small.shape)
-        like = size * layout.text_height * scale, np.radians(layout.angle_deg)
-        found = find_lines(~small if light_on_dark else small, beyond, like).scaled(1 / scale)
-        if holds_words(grey, found, light_on_dark):
-            return True
-    return False
 
 
 def _may_be_light_on_dark(grey: Pixels) -> bool:

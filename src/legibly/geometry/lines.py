@@ -16,6 +16,7 @@ from legibly.geometry.segments import Floats, Plane, Segments, weighted_median
 _WIDEST_STROKE_PX = 15
 _LEVEL_LETTER_PX = 5.0  # ridges are traced at the scale that makes a letter this large
 _PIECE_LETTERS = 14
+_NOISE_CELL_PX = 6
 _ANGLES = np.radians(np.arange(-45, 135, 4))
 _REACH_LETTERS = np.array([1.5, 2.5, 3.6, 5, 7])
 
@@ -37,30 +38,32 @@ def find_lines(
     """Lines within the mask `sheet`. `like` gives their height and angle in radians, if known."""
     if min(grey.shape) < 6:
         return Segments.none()
-    ink, marks = _ink(grey)
+    ink, marks, noise = _ink(grey)
     if sheet is not None:
         ink, marks = ink & sheet, marks & sheet
-    readings = [_trace(ink, *guess) for guess in ([like] if like else _letters(ink, marks))]
+    readings = [_trace(ink, noise, *guess) for guess in ([like] if like else _letters(ink, marks))]
     if len(readings) < 2 or not all(map(len, readings)):
         return max(readings, key=len, default=Segments.none())
     likely, crosswise = (text_probability(grey, found.best(10)).mean() for found in readings)
     return readings[int(crosswise > likely + 0.05)]
 
 
-def _ink(grey: Plane) -> tuple[Plane, Plane]:
-    """Darkness relative to the paper around and clear of its noise; and a mask of the strokes."""
+def _ink(grey: Plane) -> tuple[Plane, Plane, Plane]:
+    """Darkness relative to the paper, less its noise; a mask of strokes; a coarse map of noise."""
     window = np.ones((_WIDEST_STROKE_PX,) * 2, np.uint8)
     paper = cv2.morphologyEx(grey, cv2.MORPH_CLOSE, window)
     depth = cv2.subtract(paper, grey)
     # Between the lines, paper shows only its noise. A grained desk has no such gaps.
-    floor = cv2.medianBlur(cv2.erode(np.ascontiguousarray(depth[::6, ::6]), window[:2, :2]), 5)
+    sample = np.ascontiguousarray(depth[::_NOISE_CELL_PX, ::_NOISE_CELL_PX])
+    floor = cv2.medianBlur(cv2.erode(sample, window[:2, :2]), 5)
     floor = cv2.convertScaleAbs(cv2.blur(floor, (5, 5)), alpha=2.3, beta=3)
     clear = cv2.subtract(depth, cv2.resize(floor, depth.shape[::-1]))
     # The offset keeps the noise of a black desk from counting as deep ink.
     ink = cv2.divide(clear, cv2.add(paper, np.array([16.0])), scale=255)
     peak = cv2.dilate(ink, window[:9, :9])
     marks = cv2.compare(ink, cv2.max(cv2.convertScaleAbs(peak, alpha=0.4), 4.0), cv2.CMP_GT)
-    return np.asarray(ink), np.asarray(marks)
+    noise = floor / (paper[::_NOISE_CELL_PX, ::_NOISE_CELL_PX] + np.float32(16))
+    return ink, marks, cv2.dilate(noise, window[:7, :7])
 
 
 def _pixels_of(
@@ -157,10 +160,10 @@ def _ridges(level: Plane, letter: float) -> Plane:
     ridges = np.ascontiguousarray(ridges[:, :-1:2])
     # Part whatever is too tall for a line from the lines that it touches.
     tall = cv2.morphologyEx(ridges, cv2.MORPH_OPEN, window(1.25, 0))
-    return np.asarray(ridges & (tall | ~cv2.dilate(tall, np.ones((1, 3), np.uint8))))
+    return np.asarray(cv2.subtract(ridges, cv2.dilate(tall, np.ones((1, 3), np.uint8)) - tall))
 
 
-def _trace(ink: Plane, letter_px: float, angle: float) -> Segments:
+def _trace(ink: Plane, noise: Plane, letter_px: float, angle: float) -> Segments:
     scale = min(1.0, _LEVEL_LETTER_PX / letter_px)
     letter = letter_px * scale
     level, back = _level(ink, scale, angle)
@@ -185,11 +188,13 @@ def _trace(ink: Plane, letter_px: float, angle: float) -> Segments:
         contrast,
         line,
     )
+    x, y = (segments.centre / _NOISE_CELL_PX).clip(0, np.array(noise.shape[::-1]) - 1).astype(int).T
     plausible = (
         (length > 1.3 * blobs.thickness)
         & (length > 1.5 * letter)
         & (blobs.thickness > max(1.9, 0.45 * letter))
         & (np.abs(blobs.angle) < 0.5)
+        & (contrast > np.where(blobs.thickness < 3.5, 1.2, 0.8) * noise[y, x])
         & (blobs.mass * 4 > 0.55 * blobs.length * blobs.thickness)
     )
     if not plausible.any():

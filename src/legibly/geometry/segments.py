@@ -53,7 +53,7 @@ class Segments:
     @property
     def weight(self) -> Floats:
         """How much evidence of text each piece is: its letters, counting faint ones less."""
-        return (self.length / self.height - 1).clip(0.1) * np.sqrt(self.contrast)
+        return np.asarray((self.length / self.height - 1).clip(0.1) * np.sqrt(self.contrast))
 
     def best(self, count: int) -> Self:
         """At most `count` pieces, spread over the weightiest three times as many."""
@@ -65,7 +65,7 @@ class Segments:
         along = self.direction * (self.length / 2 + margin * self.height)[:, None]
         across = self.direction[:, ::-1] * [-1, 1] * ((0.5 + margin) * self.height)[:, None]
         offsets = np.stack([-along - across, along - across, along + across, across - along], 1)
-        return self.centre[:, None] + offsets
+        return np.asarray(self.centre[:, None] + offsets)
 
     def scaled(self, factor: float) -> Self:
         return replace(

@@ -39,7 +39,7 @@ def resample(
 
     It works in tiles, so that no map is ever as large as the page and no side too long for OpenCV.
     """
-    stride = np.median(np.linalg.norm(np.diff(grid[::4], axis=1), axis=2)) / spacing
+    stride = np.median(np.linalg.norm(np.diff(grid[::16], axis=1), axis=2)) / spacing
     if stride > 1.6:
         pixels, grid = reduce(pixels, 1.2 / stride), project(scaling(1.2 / stride), grid)
     grid = grid.astype(np.float32)
@@ -51,8 +51,9 @@ def resample(
             first = (np.array([left, top]) + 0.5) / spacing + 0.5
             (x, y), (right, bottom) = first.astype(int), (first + _TILE_PX / spacing).astype(int)
             part = grid[y : bottom + 2, x : right + 2]
-            start = (part.min(axis=(0, 1)) - 3).clip(0, last).astype(int)
-            stop = (part.max(axis=(0, 1)) + 3).clip(0, last).astype(int) + 1
+            bounds = np.array(cv2.boundingRect(part.reshape(-1, 2)))
+            start = (bounds[:2] - 2).clip(0, last)
+            stop = (bounds[:2] + bounds[2:] + 2).clip(0, last) + 1
             places = cv2.warpAffine(
                 part - start.astype(np.float32),
                 np.column_stack([np.eye(2) / spacing, first % 1]),

@@ -1,0 +1,133 @@
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from made_pages import curled, document, noisy, on_desk, shaded, turned
+
+from legibly.enhance import enhance
+from legibly.geometry import find_layout
+from legibly.ocr import word_recall
+from legibly.ocr.engines import Tesseract
+
+LETTER = {"category": "letter", "seed": 2}
+
+
+def recall(truth, pixels):
+    return word_recall(truth, Tesseract().read(pixels).text)
+
+
+def write(page, text, x, y, ink=20, size=1.0):
+    cv2.putText(page, text, (x, y), cv2.FONT_HERSHEY_SIMPLEX, size, ink, 2, cv2.LINE_AA)
+
+
+SPOILED = {
+    "turn": lambda page: np.rot90(page, 2),
+    "deskew": lambda page: turned(page, 14),
+    "straighten": curled,
+    "invert": np.invert,
+    "lighting": shaded,
+    "contrast": lambda page: 205 + page // 6,
+    "rescale": lambda page: cv2.resize(page, None, fx=0.7, fy=0.7, interpolation=cv2.INTER_AREA),
+    "perspective": lambda page: np.rot90(shaded(on_desk(page))),
+}
+
+
+@pytest.mark.parametrize("step", SPOILED)
+def test_each_fault_is_named_and_cured(step):
+    made = document(**LETTER)
+    result = enhance(SPOILED[step](made.pixels))
+    assert step in result.steps
+    assert recall(made.text, result.pixels) > 0.85
+
+
+@pytest.mark.parametrize("category", ["modern", "letter", "book"])
+def test_a_good_scan_is_left_alone_or_only_turned(category):
+    page = document(category, dpi=240).pixels
+    result = enhance(page)
+    assert result.steps == ()
+    assert np.array_equal(result.pixels, page)
+    result = enhance(np.rot90(page))
+    assert result.steps == ("turn",)
+    assert np.array_equal(result.pixels, page)
+
+
+def test_crops_to_the_sheet_in_its_own_proportions():
+    page = document().pixels
+    result = enhance(on_desk(page))
+    assert "crop" in result.steps
+    assert np.divide(*result.pixels.shape) == pytest.approx(np.divide(*page.shape), rel=0.08)
+    assert np.mean(result.pixels[:, 30:60] < 200) < 0.01
+
+
+@pytest.mark.parametrize(("ground", "ink"), [(70, 240), (110, 10)])
+def test_words_on_a_dark_end_of_the_sheet_are_not_cropped_away(ground, ink):
+    page = document(**LETTER).pixels.copy()
+    page[-260:] = ground
+    write(page, "Payment within thirty days", 200, len(page) - 120, ink)
+    assert "thirty" in Tesseract().read(enhance(on_desk(page, grain=2)).pixels).text
+
+
+@pytest.mark.parametrize("small_print", [False, True])
+def test_large_text_is_shrunk_unless_small_print_would_suffer(small_print):
+    page = np.full((2400, 3000), 250, np.uint8)
+    for row in range(5):
+        write(page, "Grand summer market", 100, 350 + 380 * row, size=7)
+    if small_print:
+        write(page, "Doors open at nine", 100, 2250, size=0.9)
+    assert ("rescale" in enhance(page).steps) != small_print
+
+
+def test_light_words_on_a_bar_become_dark():
+    page = shaded(document(**LETTER).pixels)
+    page[-150:-90, 100:1100] //= 4
+    write(page, "Description   Quantity", 130, len(page) - 110, 225, size=0.9)
+    result = enhance(page)
+    assert "invert" in result.steps
+    assert recall("Description Quantity", result.pixels[-300:]) == 1
+
+
+def test_colour_keeps_ink_and_pictures_but_not_the_cast():
+    page = np.dstack([document(**LETTER).pixels] * 3)
+    page[-330:-100, 200:600] = (200, 30, 30)
+    result = enhance((page * [0.9, 0.75, 0.5]).astype(np.uint8), colour=True).pixels
+    red, green, blue = result[-len(result) // 8, result.shape[1] // 3].astype(int)
+    assert red > 2 * max(green, blue)
+    assert np.median(result, axis=(0, 1)).min() >= 250
+    assert enhance(page).pixels.ndim == 2
+
+
+def test_invents_nothing_on_blank_paper():
+    page = noisy(shaded(np.full((1200, 900), 230, np.uint8)), 4)
+    result = enhance(page)
+    assert result.steps == ()
+    assert np.array_equal(result.pixels, page)
+
+
+def test_a_strip_too_long_for_opencv_to_remap():
+    strip = np.tile(document("receipt").pixels[200:700], (70, 1))
+    result = enhance(strip[::-1, ::-1])
+    assert "turn" in result.steps
+    assert len(result.pixels) >= len(strip) > 2**15
+
+
+@given(
+    st.integers(1, 400), st.integers(1, 400), st.integers(0, 800), st.integers(0, 3), st.booleans()
+)
+def test_any_scrap_gives_a_page(height, width, offset, turns, colour):
+    page = shaded(document(dpi=100).pixels[offset : offset + height, offset // 2 :][:, :width])
+    scrap = np.dstack([np.rot90(page, turns)] * 3)
+    result = enhance(scrap, colour=colour)
+    assert result.pixels.dtype == np.uint8
+    assert result.pixels.ndim == (3 if colour else 2)
+    assert 0.3 * page.size <= np.prod(result.pixels.shape[:2]) <= 40 * page.size
+
+
+@pytest.mark.parametrize("name", ["00001", "00003", "00005"])
+def test_real_phone_pages_come_out_upright_and_cropped(shared, name):
+    result = enhance(shared / "data" / "phone-pages" / f"{name}.jpg")
+    height, width = result.pixels.shape
+    assert {"turn", "crop"} <= set(result.steps)
+    assert height / width == pytest.approx(2**0.5, rel=0.08)
+    assert abs(find_layout(result.pixels).angle_deg) < 0.3
+    assert Tesseract().read(result.pixels[: height // 4]).confidence > 0.8
