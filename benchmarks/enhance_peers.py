@@ -20,7 +20,7 @@ TOOLS = ("legibly", "page-dewarp", "unpaper")
 
 
 def _trial(page_dewarp: str, path: Path) -> list[list[float]]:
-    """For each tool: recall, CPU seconds, and whether it failed, in which case the photo is read."""
+    """For each tool: recall, CPU seconds, and whether it failed (then the photo is read)."""
     commands = (
         [sys.executable, "-m", "legibly", "enhance", path, "-o", "."],
         [page_dewarp, path],

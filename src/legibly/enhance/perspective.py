@@ -68,7 +68,7 @@ def _pencil(strokes: Floats, weight: Floats) -> tuple[float, float]:
 
 
 def _margins(lines: Floats, text: Segments, prior: tuple[float, float]) -> tuple[float, float]:
-    """The slope and fan of the verticals: `prior`, unless lines' ends clearly stack up otherwise."""
+    """The slope and fan of the verticals: `prior`, unless line ends clearly stack otherwise."""
     height, size = np.median(text.height), np.abs(lines).max()
     lines = np.take_along_axis(lines, lines[..., :1].argsort(axis=1), axis=1)[:600]
     gaps = np.abs(lines[:, None, 0] - lines[None, :, 1])

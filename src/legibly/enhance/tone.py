@@ -29,7 +29,9 @@ def restore_tone(flat: Flat) -> tuple[Plane, set[Step]]:
     # Where next to no light falls there is only noise, which is not worth dividing by it.
     light = cv2.resize(paper, size)
     depth = cv2.subtract(light, pixels)
-    lit = ~cv2.divide(depth, np.maximum(light, max(1, round(darkest / 2))), scale=255).view("u1")
+    lit = ~cv2.divide(
+        depth, cv2.resize(np.maximum(paper, int(darkest / 2) + 1), size), scale=255
+    ).view("u1")
     ink, steps = ~to_grey(lit), set()
     if darkest < max(200, 0.88 * lightest) or Step.CROP in flat.steps:
         steps.add(Step.LIGHTING)
@@ -48,11 +50,12 @@ def restore_tone(flat: Flat) -> tuple[Plane, set[Step]]:
         pixels = ~_deepen(ink, peak, text, solids, flat.sheet)
         if lit.ndim == 3:  # Only brightness is stretched, or noise would turn into confetti.
             channels = cv2.cvtColor(lit, cv2.COLOR_RGB2YCrCb)
-            channels[..., 0] = pixels
+            cv2.insertChannel(pixels, channels, 0)
             pixels = np.asarray(cv2.cvtColor(channels, cv2.COLOR_YCrCb2RGB))
     if flat.steps - {Step.TURN, Step.RESCALE}:
         desk = cv2.resize(~flat.sheet, size)
-        pixels = np.maximum(pixels, desk if pixels.ndim == 2 else cv2.merge([desk] * 3))
+        desk = desk if pixels.ndim == 2 else cv2.cvtColor(desk, cv2.COLOR_GRAY2RGB)
+        pixels = np.asarray(cv2.max(pixels, desk))
     return pixels, steps
 
 

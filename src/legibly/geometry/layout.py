@@ -103,4 +103,9 @@ def _search(reduced: Pixels, scale: float, whole_frame: bool, light_on_dark: boo
 
 
 def _lines_on(grey: Pixels, outline: Floats | None) -> Segments:
-    return find_lines(grey, None if outline is None else inside(outline, grey.shape, inset_px=2))
+    if outline is None:
+        return find_lines(grey)
+    left, top, width, height = cv2.boundingRect(outline.clip(0).astype(np.int32))
+    part, corner = grey[top : top + height, left : left + width], np.array([left, top])
+    found = find_lines(part, inside(outline - corner, part.shape, inset_px=2))
+    return replace(found, centre=found.centre + corner)

@@ -35,7 +35,9 @@ def find_outline(grey: Pixels) -> Floats | None:
     regions = [paper > int(level) for level in np.linspace(darkest, lightest, 8)[1:-1]]
     regions += [step < _EDGE_STEP, step < 2 * _EDGE_STEP, _fenced(step >= 1.5 * _EDGE_STEP)]
     edge = cv2.dilate(step, square, iterations=2)
-    rated = [(_merit(rim, shade, step, edge), rim) for region in regions for rim in _rims(region)]
+    # A clear sheet is found alike at most levels, and is rated once.
+    rims = {round(cv2.contourArea(rim) / 400): rim for mask in regions[::-1] for rim in _rims(mask)}
+    rated = [(_merit(rim[::4].copy(), shade, step, edge), rim) for rim in rims.values()]
     merit, best = max(rated, key=lambda pair: pair[0], default=(0, paper))
     return (cv2.convexHull(best).reshape(-1, 2) + 0.5) / scale - 0.5 if merit else None
 
@@ -57,7 +59,7 @@ def _rims(region: Plane) -> Iterator[Plane]:
 
 def _merit(rim: Plane, shade: Plane, step: Plane, edge: Plane) -> float:
     """Above zero if `rim` could be a sheet's: nearly convex, nearly four-sided, light and sharp."""
-    area, hull = cv2.contourArea(rim), cv2.convexHull(cv2.approxPolyDP(rim, 0.7, True))
+    area, hull = cv2.contourArea(rim), cv2.convexHull(rim)
     if len(hull) < 4 or cv2.contourArea(hull) > min(area / 0.93, _LARGEST_SHARE * edge.size):
         return 0.0
     last = np.array(edge.shape[::-1]) - 1
