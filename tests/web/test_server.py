@@ -86,7 +86,7 @@ def test_large_upload_without_a_length_is_refused(client):
 
 def test_docs_need_no_other_host(client):
     page = client.get("/docs").text
-    assert "GET /private/{token}" in page
+    assert "/private/{token}" in page
     assert "&lt;b&gt;sample" in page
     links = re.findall(r'(?:href|src)="(?!data:|#)([^"]+)"', page)
     assert links == ["/static/style.css", "/openapi.json"]

@@ -178,7 +178,8 @@ class Insertion:
         images = [into.order[(start + end) // 2] for start, end in halves if start < end]
         if len(images) < 2 and (task := self._free_task(ticket.rater, now, rng, besides=image)):
             self._next_task[ticket.rater] = task
-            images += _question(*task)[:2]
+            middle = (sum(task[0].gap(task[1])) + 1) // 2  # this insertion may shift it by one
+            images += [task[1], *task[0].order[middle - 1 : middle + 1]]
         return images
 
     def answers_left(self) -> int:

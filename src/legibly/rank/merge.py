@@ -76,5 +76,6 @@ def merged_reliability(places: Floats) -> float | None:
     if np.isnan(between).all():
         return None
     mean = max(0.0, float(np.nanmean(between)))
-    lists = max(1.0, float((~np.isnan(filled)).sum(0).mean()))
-    return lists * mean / (1 + (lists - 1) * mean)
+    lists = float(np.maximum((~np.isnan(filled)).sum(0), 1).mean())
+    ranked = float((~np.isnan(filled)).any(0).mean())  # nothing is known about the others
+    return ranked * lists * mean / (1 + (lists - 1) * mean)

@@ -93,19 +93,20 @@ def run_studies(
         yield points
 
 
-def curves(runs: Iterable[list[Point]]) -> list[Point]:
+def curves(runs: Iterable[list[Point]], stops: Sequence[int]) -> list[Point]:
     """Each method's mean at each stop."""
     groups: defaultdict[tuple[str, int], list[Point]] = defaultdict(list)
     for points in runs:
         for stop, point in enumerate(points):
             groups[point.method, stop].append(point)
     means = {}
-    for (method, _), points in groups.items():
+    for (method, stop), points in groups.items():
         answers, srocc = round(np.mean([p.answers for p in points])), [p.srocc for p in points]
         known = [p.reliability for p in points if p.reliability is not None]
         reliability = float(np.mean(known)) if len(known) == len(points) else None
         mean, spread = float(np.mean(srocc)), float(np.std(srocc))
-        means[method, answers] = Point(method, answers, mean, spread, reliability)
+        finished = answers < stops[stop]  # all such points are one: the end of the campaign
+        means[method, -1 if finished else stop] = Point(method, answers, mean, spread, reliability)
     return list(means.values())
 
 

@@ -96,7 +96,7 @@ class Results:
         lists = method.lists if isinstance(method, Insertion) else []
         self._answers_left = method.answers_left() if isinstance(method, Insertion) else None
         shape = len(lists), len(self.pictures)
-        self._list_numbers = [each.index + 1 for each in lists]
+        self.list_numbers = [each.index + 1 for each in lists]
         self._placed_by = np.array([each.holder for each in lists], np.int64).reshape(shape)
         index = np.array([each.position for each in lists]).reshape(shape)
         lengths = np.maximum((index >= 0).sum(1, keepdims=True), 1)
@@ -168,7 +168,7 @@ class Results:
             Placement(
                 self.pictures[image].file_name,
                 self.pictures[image].page,
-                self._list_numbers[row],
+                self.list_numbers[row],
                 self._names[rater] if (rater := self._placed_by[row, image]) >= 0 else None,
                 self._places.item(row, image),
                 robust.item(image),

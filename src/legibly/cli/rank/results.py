@@ -64,7 +64,7 @@ def status(
         return emit(rows, columns, format, output)
     lines = [*_summary(results.status(), results.settings.target, len(outliers))]
     lines += ["\n", *aligned(rows, columns)] if rows else []
-    return emit_text([*lines, *_kappa_lines(kappa)], output)
+    return emit_text([*lines, *_kappa_lines(kappa, results.list_numbers)], output)
 
 
 def export(
@@ -150,10 +150,10 @@ def _summary(status: "Status", target: float, outliers: int) -> Iterator[str]:
             yield f"{name:<15}{show(value)}\n"
 
 
-def _kappa_lines(kappa: "KappaTable") -> Iterator[str]:
+def _kappa_lines(kappa: "KappaTable", lists: list[int]) -> Iterator[str]:
     from legibly.cli.output import aligned
 
-    names = [f"list {number}" for number, _ in enumerate(kappa.between, 1)]
+    names = [f"list {number}" for number in lists]
     rows = [[name, *row] for name, row in zip(names, kappa.between, strict=True)]
     columns = ["kappa", *names]
     if kappa.model is not None:

@@ -38,8 +38,9 @@ def simulate(
         check_output(path)
     study = Study(images, raters, careless, span, graded, lists)
     methods = [each.value for each in dict.fromkeys(method or Method)]
-    outcomes = run_studies(study, methods, study.stops(answers), range(seed, seed + runs), jobs)
-    points = curves(progress(outcomes, runs * len(methods), "Simulating"))
+    stops = study.stops(answers)
+    outcomes = run_studies(study, methods, stops, range(seed, seed + runs), jobs)
+    points = curves(progress(outcomes, runs * len(methods), "Simulating"), stops)
     emit(map(asdict, points), [each.name for each in fields(Point)], format, output)
     note(conclusion(study, points))
     if report:

@@ -49,6 +49,7 @@ class Overview(BaseModel):
     scale: tuple[float, float] = Field(description="The span of all intervals.")
     raters: list[RaterEntry]
     removed: list[RemovedImage]
+    list_numbers: list[int]
     between_lists: list[list[float | None]] = Field(description="Insertion: quadratic kappa.")
     outliers: list[Placement] = Field(description=f"Insertion: the worst {_MOST_OUTLIERS}.")
 
@@ -112,6 +113,7 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
                 RemovedImage(number=number, reason=reason, **asdict(pictures[number]))
                 for number, reason in results.removed.items()
             ],
+            list_numbers=results.list_numbers,
             between_lists=[list(row) for row in results.kappa_table().between],
             outliers=outliers[:_MOST_OUTLIERS],
         )

@@ -13,7 +13,7 @@ export function draw(overview, actions) {
   drawProgress(overview);
   drawRanking(overview, actions);
   drawRaters(overview.raters, actions);
-  const lists = overview.between_lists.map((_, index) => `List ${index + 1}`);
+  const lists = overview.list_numbers.map((number) => `List ${number}`);
   const kappas = overview.between_lists.map((row, a) => [
     lists[a],
     ...row.map((kappa, b) => (a === b ? "" : fixed(kappa))),
@@ -77,7 +77,7 @@ function outlook(status, settings) {
   if (status.done) return `Done: reliability has reached ${settings.target}. ${checks}`;
   if (status.answers_left === null) return `The answers show no order so far. ${checks}`;
   if (status.reliability === null) return "Reliability will show after a few random check pairs.";
-  return `Done at a reliability of ${settings.target}. ${checks}`;
+  return `The target is a reliability of ${settings.target}. ${checks}`;
 }
 
 function drawRanking({ ranking, scale: [low, high] }, actions) {

@@ -53,7 +53,7 @@ function setUp({ settings, rater_link }) {
   $("copy-link").onclick = (event) => actions.copy(rater_link, event.target);
   Object.assign($("code"), { hidden: local, src: `${base}/rater-link.svg` });
   $("reach").textContent = local
-    ? "The link works on this computer only. For tablets, serve with --host 0.0.0.0."
+    ? "The link works on this computer only. For tablets, serve with the option --host 0.0.0.0."
     : "Scan the code, or send the link.";
 }
 

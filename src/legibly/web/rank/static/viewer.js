@@ -115,7 +115,7 @@ export class Viewer {
     const { clientWidth: width, clientHeight: height } = this.stage;
     if (!this.#images.length || !width) return;
     const gain = (side) => this.#fit(side, width, height / 2) / this.#fit(side, width / 2, height);
-    this.stage.classList.toggle("stacked", gain(0) * gain(1) > 1.2);
+    this.stage.classList.toggle("stacked", gain(0) * gain(1) > 1.05);
     const boxes = this.panes.map((pane) => pane.getBoundingClientRect());
     const rooms = boxes.map((box) => [box.width, box.height]);
     const sizes = [this.#size(0), this.#size(1)];
