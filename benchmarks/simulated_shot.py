@@ -20,7 +20,6 @@ import cv2
 import numpy as np
 
 CASES = ("sharp", "defocus", "motion", "everything")
-RUNS = 5
 
 
 def legibly_shot(page: np.ndarray, case: str, megapixels: float):
@@ -57,7 +56,7 @@ def measure(path: str, case: str, megapixels: str) -> None:
         augraphy_shot(page) if case == "Augraphy" else legibly_shot(page, case, float(megapixels))
     )
     seconds = []
-    for seed in range(RUNS if float(megapixels) < 100 else 1):
+    for seed in range(1 if float(megapixels) > 100 else 3 if case == "Augraphy" else 5):
         start = time.process_time()
         shot(seed)
         seconds.append(time.process_time() - start)
