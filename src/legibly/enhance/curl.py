@@ -19,7 +19,6 @@ _TEXT_PX = 6
 _MOST_PIXELS = 2e6
 _MOST_NODES = 700
 _ROUNDS = 3
-_LEAST_GAIN = 1.02
 
 
 @dataclass(frozen=True)
@@ -38,8 +37,8 @@ class Curl:
         return found.reshape(points.shape[:-1])
 
 
-def find_curl(layout: Layout, homography: Floats) -> Curl | None:
-    """The curl that `homography` leaves; None unless undoing it makes the rows more distinct."""
+def find_curl(layout: Layout, homography: Floats, least_gain: float) -> Curl | None:
+    """What `homography` leaves bent, if undoing it makes rows `least_gain` times as distinct."""
     height = layout.text_height
     boxes = project(homography, layout.segments.corners(0.6))
     start = boxes.min(axis=(0, 1)) - 3 * height
@@ -58,7 +57,7 @@ def find_curl(layout: Layout, homography: Floats) -> Curl | None:
     # Rules between the words bend as they do, but creases do not.
     shifts = _fit(ink, np.where(text, 1, 0.1).astype(np.float32))
     [straight] = _shifted([ink * text], shifts, cv2.INTER_CUBIC)
-    if _distinctness(straight) <= _LEAST_GAIN * _distinctness(ink * text):
+    if _distinctness(straight) <= least_gain * _distinctness(ink * text):
         return None
     sag = cv2.resize(shifts / np.float32(scale), None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC)
     return Curl(np.asarray(sag), start, extent)

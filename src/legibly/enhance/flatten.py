@@ -38,7 +38,8 @@ def flatten(pixels: Pixels, layout: Layout, turns: int) -> Flat:
     boxes = layout.segments.corners(0.6).clip(0, size - 1)
     homography, steps = _pose(layout, turns, frame, size)
     # A sideways page whose top is unknown stays sideways, and has no rows to straighten.
-    curl = find_curl(layout, homography) if layout.sideways == turns % 2 else None
+    least_gain = 1.02 if steps else 1.08  # pixels that could stay untouched need a better reason
+    curl = find_curl(layout, homography, least_gain) if layout.sideways == turns % 2 else None
 
     rim = project(homography, np.concatenate([frame, boxes.reshape(-1, 2)]))
     if curl:

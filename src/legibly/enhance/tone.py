@@ -67,9 +67,9 @@ def _on(mask: Plane, values: Plane) -> Plane:
 def _softness(ink: Plane, text: Plane, text_px: float) -> float:
     """How much of the ink's change over a quarter of a letter happens in its first quarter."""
     rows = np.flatnonzero(text.any(axis=1))[::3] * ink.shape[0] // text.shape[0]
-    lines = ink[rows].astype(np.float32)
-    near, far = max(1, round(text_px / 16)), max(4, round(text_px / 4))
-    fine, coarse = (np.mean((lines[:, lag:] - lines[:, :-lag]) ** 2) for lag in (near, far))
+    size = max(5, round(ink.shape[1] * min(1, 16 / text_px))), len(rows)
+    lines = cv2.resize(ink[rows], size, interpolation=cv2.INTER_NEAREST).astype(np.float32)
+    fine, coarse = (np.mean((lines[:, lag:] - lines[:, :-lag]) ** 2) for lag in (1, 4))
     return float(np.sqrt(fine / (coarse + 1e-6)))
 
 
