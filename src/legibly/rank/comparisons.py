@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,10 @@ from legibly.rank.raters import RaterReport, report_raters
 from legibly.rank.records import GRADES
 from legibly.rank.scale import Z_95, Fitter, Scale, fit_scale
 
-MODELS: dict[str, Fitter] = {"thurstone": fit, "bradley-terry": fit_bradley_terry}
+MODELS: dict[str, Fitter] = {
+    "thurstone": partial(fit, designed=True),
+    "bradley-terry": fit_bradley_terry,
+}
 
 _TIES = ("tie", "same", "draw", "equal")
 _YES = ("true", "yes", "1")

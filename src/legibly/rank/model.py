@@ -85,14 +85,23 @@ class Estimate:
             variance[item] *= 1 - variance[item] * firmness
 
 
-def fit(answers: Comparisons, start: Estimate, sweeps: int = 60) -> Estimate:
-    """Refine `start` until no score moves by 0.001, or for `sweeps` passes over the answers."""
+def fit(
+    answers: Comparisons, start: Estimate, sweeps: int = 60, designed: bool = False
+) -> Estimate:
+    """Refine `start` until no score moves by 0.001, or for `sweeps` passes over the answers.
+
+    `designed` says that whoever chose the pairs may have known the order. Then many close calls
+    show only that neighbours were paired, and not that all items are alike or all raters careless:
+    the spread stays wide, and the best rater counts as attentive.
+    """
     winner, loser, strength, rater = answers
     items, raters = len(start.mean), len(start.reliability)
     presses = np.bincount(rater * 3 + strength, minlength=raters * 3).reshape(raters, 3)
     habit = (presses / np.maximum(presses.sum(1, keepdims=True), 1) / [1, 2, 2])[rater, strength]
     precision, shift, to_winner, to_loser = np.zeros((4, len(winner)))
-    now = start
+    # The first cavities still hold their own answers. From the prior the first scores overshoot
+    # too, and judging raters by those would make them all look careless.
+    now, settling = start, 1 if start.mean.any() else 5
     for sweep in range(sweeps):
         # The cavity: what all other answers say about each answer's difference.
         winner_doubt = 1 / (1 / now.variance[winner] - to_winner)
@@ -116,16 +125,18 @@ def fit(answers: Comparisons, start: Estimate, sweeps: int = 60) -> Estimate:
         mean = _solve(answers, precision, shift, now)
         moved = np.abs(mean - now.mean).max(initial=0)
         now = replace(now, mean=mean, variance=variance, held_out=gap, precision=precision)
-        if sweep:  # the first cavities still hold their own answers
-            now = replace(
-                now,
-                spread=(mean @ mean + _FIRST_SPREAD * _SPREAD_PRIOR_ITEMS)
-                / (learnt @ variance + _SPREAD_PRIOR_ITEMS),
-                reliability=_reliability(chance, habit, rater, raters),
-            )
+        if sweep >= settling:
+            spread = float(mean @ mean) + _FIRST_SPREAD * _SPREAD_PRIOR_ITEMS
+            spread /= float(learnt @ variance) + _SPREAD_PRIOR_ITEMS
+            before, reliability = now.reliability, _reliability(chance, habit, rater, raters)
+            if designed:
+                spread = max(spread, _FIRST_SPREAD)
+                best = reliability[presses.sum(1) >= min(20, presses.sum(1).max())].max()
+                reliability = np.minimum(reliability + max(0, 0.95 - best), _RELIABILITY_GRID[-1])
+            now = replace(now, spread=spread, reliability=(before + reliability) / 2)
             if presses[:, [SAME, MUCH_MORE]].any():
                 now = _with_thresholds(now, presses, rater, gap, doubt, same, much)
-            if moved < 1e-3:
+            if max(moved, np.abs(now.reliability - before).max(initial=0)) < 1e-3:
                 break
     return now
 

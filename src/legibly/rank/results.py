@@ -102,22 +102,28 @@ class Results:
         lengths = np.maximum((index >= 0).sum(1, keepdims=True), 1)
         self._places = np.where(index >= 0, 1 - (index + 0.5) / lengths, np.nan)
 
-    def ranking(self, merge: str | None = None) -> list[Ranked]:
+    def ranking(
+        self, merge: str | None = None, start: int = 0, stop: int | None = None
+    ) -> list[Ranked]:
         """Most first. An insertion campaign offers three merges; see `Campaign.ranking`."""
-        score, error = self._scores(merge)
+        score, ends = self._with_intervals(merge)
         answers = np.bincount(np.r_[self._votes["left"], self._votes["right"]], None, len(score))
         provisional = np.where(len(self._places), np.isnan(self._places).any(0), answers < 4)
         # Files often come sorted by level, so their order must not be what breaks a tie.
         images = np.random.default_rng(self.settings.seed).permutation(np.flatnonzero(self._active))
-        images = images[np.argsort(-score[images], kind="stable")]
-        ends = np.array([score - Z_95 * error, score + Z_95 * error])
-        ends = ends if self._merge(merge) == "model" else ends.clip(0, 1)
-        low, high = np.where(np.isnan(ends), None, ends)  # type: ignore[call-overload]
-        columns = (each[images].tolist() for each in (score, low, high, answers, provisional))
+        images = images[np.argsort(-score[images], kind="stable")][start:stop]
+        low, high = np.where(np.isnan(ends[:, images]), None, ends[:, images])  # type: ignore[call-overload]
+        columns = images, score[images], low, high, answers[images], provisional[images]
+        rows = zip(*(column.tolist() for column in columns), strict=True)
         return [
             Ranked(rank, self.pictures[image].file_name, self.pictures[image].page, *cells)
-            for rank, (image, *cells) in enumerate(zip(images.tolist(), *columns, strict=True), 1)
+            for rank, (image, *cells) in enumerate(rows, start + 1)
         ]
+
+    def span(self, merge: str | None = None) -> tuple[float, float]:
+        """From the lowest to the highest score or end of an interval."""
+        values = np.vstack(self._with_intervals(merge))[:, self._active]
+        return (float(np.nanmin(values)), float(np.nanmax(values))) if values.size else (0, 0)
 
     def status(self) -> Status:
         raters, images = len(self._names) - len(self._excluded), int(self._active.sum())
@@ -161,9 +167,11 @@ class Results:
         lists = [kappa_with_levels(places, truth) for places in self._places]
         return KappaTable(lists, merged, robust, model, merging.agreement(self._places, truth))
 
-    def outliers(self) -> list[Placement]:
-        """The placements that the robust merge leaves out."""
-        robust = merging.merge(self._places, self._outliers.placements)[0]
+    def outliers(self, most: int | None = None) -> list[Placement]:
+        """The placements that the robust merge leaves out, the farthest first."""
+        found = self._outliers.placements
+        robust = merging.merge(self._places, found)[0]
+        farthest = np.argsort(-np.abs(self._places - robust)[found], kind="stable")[:most]
         return [
             Placement(
                 self.pictures[image].file_name,
@@ -173,7 +181,7 @@ class Results:
                 self._places.item(row, image),
                 robust.item(image),
             )
-            for row, image in np.argwhere(self._outliers.placements)
+            for row, image in np.argwhere(found)[farthest]
         ]
 
     def answers(self) -> Iterator[dict[str, Any]]:
@@ -200,6 +208,11 @@ class Results:
         if merge not in (None, *offered):
             raise UsageError(f"this campaign's merges are: {', '.join(offered)}")
         return merge or offered[0]
+
+    def _with_intervals(self, merge: str | None) -> tuple[Floats, Floats]:
+        score, error = self._scores(merge)
+        ends = np.array([score - Z_95 * error, score + Z_95 * error])
+        return score, ends if self._merge(merge) == "model" else ends.clip(0, 1)
 
     def _scores(self, merge: str | None) -> tuple[Floats, Floats]:
         if self._merge(merge) == "model":

@@ -1,5 +1,7 @@
 """`legibly rank serve`."""
 
+import gc
+import sys
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -83,4 +85,7 @@ def serve(
         )
         echo(server.invitation("Rater link", links.join_path))
         echo(f"Owner link: {server.url}{links.owner_path}")
+        # Raters would feel a full garbage collection, or a long wait for the owner's thread.
+        gc.freeze()
+        sys.setswitchinterval(0.001)
         server.run()

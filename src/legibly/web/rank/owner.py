@@ -88,23 +88,21 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
     @routes.get("/overview")
     def overview(
         merge: Merge | None = None,
-        offset: Annotated[int, Query(ge=0)] = 0,
-        limit: Annotated[int, Query(ge=0)] = 60,
+        offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
+        limit: Annotated[int, Query(ge=0, le=10**9)] = 60,
     ) -> Overview:
         """The ranking, the progress and the raters."""
         results = campaign.results()
-        rows, pictures = results.ranking(merge), results.pictures
-        ends = [end for row in rows for end in (row.low, row.score, row.high) if end is not None]
-        outliers = sorted(results.outliers(), key=lambda each: -abs(each.place - each.robust_score))
+        rows, pictures = results.ranking(merge, offset, offset + limit), results.pictures
         return Overview(
             status=results.status(),
             settings=results.settings,
             rater_link=links.join_path,
             ranking=[
                 Tile(number=campaign.images.number(row.file_name, row.page), row=row)
-                for row in rows[offset : offset + limit]
+                for row in rows
             ],
-            scale=(min(ends, default=0), max(ends, default=0)),
+            scale=results.span(merge),
             raters=[
                 RaterEntry(number=number, link=f"/rater/{links.rater_token(number)}", report=report)
                 for number, report in enumerate(results.raters())
@@ -115,7 +113,7 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
             ],
             list_numbers=results.list_numbers,
             between_lists=[list(row) for row in results.kappa_table().between],
-            outliers=outliers[:_MOST_OUTLIERS],
+            outliers=results.outliers(_MOST_OUTLIERS),
         )
 
     @routes.get("/ranking.csv", response_class=Response)

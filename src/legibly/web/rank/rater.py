@@ -13,6 +13,7 @@ from legibly.rank.campaign import MAX_NAME_LENGTH
 from legibly.rank.log import StoreError
 from legibly.rank.pictures import for_browser
 from legibly.rank.records import Choice
+from legibly.web.rank.commits import GroupCommit
 from legibly.web.rank.links import Links
 from legibly.web.tokens import check_token
 
@@ -66,6 +67,7 @@ class Turn(BaseModel):
 
 def rater_routes(campaign: Campaign, links: Links) -> APIRouter:
     routes = APIRouter(prefix="/api", responses={403: {"description": "The token is wrong."}})
+    together = GroupCommit(campaign)
     decoders = CapacityLimiter(4)  # of their own, so that slow images never hold up answers
 
     def turn_for(rater: int, name: str, token: str, repeated: bool = False) -> Turn:
@@ -101,11 +103,10 @@ def rater_routes(campaign: Campaign, links: Links) -> APIRouter:
         return Joined(token=links.rater_token(campaign.join(joining.name)))
 
     @routes.post("/rater/{token}/next")
-    def next_pair(token: str) -> Turn:
+    async def next_pair(token: str) -> Turn:
         """The rater's open pair, or a new one."""
         rater = links.rater_of(token)
-        with campaign.transaction():
-            return turn_for(rater, campaign.rater_name(rater), token)
+        return await together.run(lambda: turn_for(rater, campaign.rater_name(rater), token))
 
     @routes.post(
         "/rater/{token}/answers",
@@ -114,10 +115,11 @@ def rater_routes(campaign: Campaign, links: Links) -> APIRouter:
             409: {"description": "The pair is stale, or has a different answer."},
         },
     )
-    def answer(token: str, answer: Answer) -> Turn:
+    async def answer(token: str, answer: Answer) -> Turn:
         """Store an answer and get the next pair. The reply comes once the answer is on disk."""
         rater = links.rater_of(token)
-        with campaign.transaction():
+
+        def store() -> Turn:
             if not campaign.settings.allows_screen(answer.screen or (0, 0)):
                 raise UsageError(f"this takes a screen of at least {campaign.settings.min_screen}")
             name = campaign.rater_name(rater)
@@ -127,14 +129,19 @@ def rater_routes(campaign: Campaign, links: Links) -> APIRouter:
             )
             return turn_for(rater, name, token, repeated=not stored)
 
+        return await together.run(store)
+
     @routes.post("/rater/{token}/undo", responses={409: {"description": "Not the last answer."}})
-    def undo(token: str, undo: Undo) -> Turn:
+    async def undo(token: str, undo: Undo) -> Turn:
         """Take back the last answer and see that pair again."""
         rater = links.rater_of(token)
-        with campaign.transaction():
+
+        def retract() -> Turn:
             name = campaign.rater_name(rater)
             campaign.undo(name, undo.pair)
             return turn_for(rater, name, token)
+
+        return await together.run(retract)
 
     @lru_cache(16)
     def blind_image(number: int) -> tuple[bytes, str]:
