@@ -84,3 +84,9 @@ def test_an_item_called_tie_or_left_is_an_item(tmp_path):
 def test_bad_rows_are_named(tmp_path, row, message):
     with pytest.raises(InputError, match=message):
         fit_table(table_file(tmp_path, "left,right,winner", row))
+
+
+def test_spellings_of_one_name_are_joined_or_pointed_out(tmp_path):
+    fitted = fit_table(table_file(tmp_path, "left,right,winner", "\xe9,b,e\u0301", "B,b,b"))
+    assert len(fitted.rows) == 3
+    assert fitted.warnings == ['"b" and "B" look alike, but are counted as different']

@@ -1,5 +1,6 @@
 """The ranking API over a real socket: who may do what, and what bad requests are told."""
 
+from contextlib import contextmanager
 from types import SimpleNamespace
 
 import httpx
@@ -9,6 +10,7 @@ from PIL import Image
 
 from legibly.image import encode, read_image
 from legibly.rank import Campaign
+from legibly.rank.log import StoreError
 from legibly.web.rank import Links, ranking_app
 from legibly.web.server import Server
 
@@ -131,3 +133,27 @@ def test_a_file_that_changes_is_set_aside_without_telling_its_name(site, tmp_pat
     assert site.http.post(f"{ann}/next").json()["pair"]["id"] != turn["pair"]["id"]
     (removed,) = site.http.get(f"{site.owner}/overview").json()["removed"]
     assert (removed["file_name"], removed["reason"]) == (name, "unreadable")
+
+
+def test_a_file_name_that_is_not_utf8_reaches_the_owner(site):
+    site.campaign.images.add_names(["caf\udce9.png", "th\udce9.png"])
+    site.campaign.images.remove("th\udce9.png")
+    assert site.http.get(f"{site.owner}/overview").json()["status"]["images"] == 9
+    assert b"caf\xe9.png" in site.http.get(f"{site.owner}/ranking.csv").content
+
+
+def test_an_answer_that_cannot_be_stored_is_not_acknowledged(site, monkeypatch):
+    ann, turn = site.join("ann")
+    answer = {"pair": turn["pair"]["id"], "choice": "left"}
+
+    @contextmanager
+    def full_disk(start, events):
+        yield []
+        raise StoreError("secret.db: database or disk is full")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(site.campaign._journal.log, "extend", full_disk)
+        reply = site.http.post(f"{ann}/answers", json=answer)
+    assert (reply.status_code, "secret" in reply.text) == (503, False)
+    retry = site.http.post(f"{ann}/answers", json=answer).json()
+    assert (retry["repeated"], retry["answers"]) == (False, 1)

@@ -1,6 +1,8 @@
 """Ranking a table of comparisons that was collected elsewhere, or exported from a campaign."""
 
+import unicodedata
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -45,7 +47,9 @@ def fit_table(source: Path | Table, model: str = "thurstone") -> Fitted:
     table = source if isinstance(source, Table) else read_table(source, ("left", "right", "winner"))
 
     def column(name: str) -> list[Any]:
-        return table.column(name) if table.find(name) else [""] * len(table.rows)
+        if not table.find(name):
+            return [""] * len(table.rows)
+        return [unicodedata.normalize("NFC", cell) for cell in table.column(name)]
 
     items: defaultdict[_Item, int] = defaultdict(lambda: len(items))
     raters: defaultdict[str, int] = defaultdict(lambda: len(raters))
@@ -84,6 +88,8 @@ def fit_table(source: Path | Table, model: str = "thurstone") -> Fitted:
     columns = ["group"] * bool(table.find("group")) + ["rank", "file_name"]
     columns += ["page"] * bool(table.find("left_page")) + ["score", "low", "high", "answers"]
     columns += ["component"] * bool(warnings)
+    warnings += _lookalikes(group for group, _, _ in items)
+    warnings += _lookalikes(name for _, name, _ in items)
     if blank:
         warnings.append(f"left out {blank} of the rows: no winner, or one item on both sides")
     reports = report_raters(list(raters), votes, scale.estimate)
@@ -91,6 +97,16 @@ def fit_table(source: Path | Table, model: str = "thurstone") -> Fitted:
         for report in reports:
             report.flags[:] = [flag for flag in report.flags if flag != "one-sided"]
     return Fitted(columns, ranked, reports, warnings)
+
+
+def _lookalikes(names: Iterable[str]) -> list[str]:
+    """A warning if names differ only by case, accents or a full stop, as slips of typing do."""
+    seen: dict[str, str] = {}
+    for name in names:
+        letters = (c for c in unicodedata.normalize("NFKD", name) if not unicodedata.combining(c))
+        if (first := seen.setdefault("".join(letters).casefold().rstrip("."), name)) != name:
+            return [f'"{first}" and "{name}" look alike, but are counted as different']
+    return []
 
 
 def _grade(left: str, right: str, winner: str) -> int | None:

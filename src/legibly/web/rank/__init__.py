@@ -1,9 +1,10 @@
 """The ranking server: a blind page for raters, a dashboard for the owner, and their API."""
 
+import logging
 from pathlib import Path
 
-from fastapi import FastAPI
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi import FastAPI, Request
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 
 from legibly.rank import Campaign, ConflictError
 from legibly.rank.log import StoreError
@@ -25,8 +26,14 @@ def ranking_app(campaign: Campaign) -> FastAPI:
         "The owner link's token opens the results. Every request is safe to repeat, except join.",
         static=_HERE / "static",
     )
-    for kind, status in ((UnknownPairError, 404), (ConflictError, 409), (StoreError, 503)):
-        reply_with(app, kind, status)
+    reply_with(app, UnknownPairError, 404)
+    reply_with(app, ConflictError, 409)
+
+    @app.exception_handler(StoreError)
+    async def unavailable(_: Request, error: StoreError) -> JSONResponse:
+        logging.getLogger("uvicorn.error").error(error)  # it names the database: not for raters
+        return JSONResponse({"detail": "the database is not available. Try again."}, 503)
+
     links = Links(campaign.secret)
     app.include_router(rater_routes(campaign, links))
     app.include_router(owner_routes(campaign, links))

@@ -1,7 +1,8 @@
 """The owner's API: results, images, raters and settings."""
 
 import io
-from dataclasses import asdict, fields
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass, fields
 from functools import lru_cache
 from typing import Annotated, Literal
 
@@ -10,7 +11,7 @@ from anyio import CapacityLimiter, to_thread
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from legibly.dataset import table_lines
+from legibly.dataset.table import Row, json_text, table_text
 from legibly.rank import Campaign, Ranked, RaterReport, Settings, Status
 from legibly.rank.pictures import thumbnail
 from legibly.rank.results import ANSWER_COLUMNS, Placement
@@ -28,7 +29,8 @@ class Tile(BaseModel):
     row: Ranked
 
 
-class RemovedImage(BaseModel):
+@dataclass
+class RemovedImage:
     number: int
     file_name: str
     page: int
@@ -85,16 +87,16 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
     )
     decoders = CapacityLimiter(2)
 
-    @routes.get("/overview")
+    @routes.get("/overview", response_model=Overview)
     def overview(
         merge: Merge | None = None,
         offset: Annotated[int, Query(ge=0, le=10**9)] = 0,
         limit: Annotated[int, Query(ge=0, le=10**9)] = 60,
-    ) -> Overview:
+    ) -> Response:
         """The ranking, the progress and the raters."""
         results = campaign.results()
         rows, pictures = results.ranking(merge, offset, offset + limit), results.pictures
-        return Overview(
+        overview = Overview(
             status=results.status(),
             settings=results.settings,
             rater_link=links.join_path,
@@ -108,25 +110,25 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
                 for number, report in enumerate(results.raters())
             ],
             removed=[
-                RemovedImage(number=number, reason=reason, **asdict(pictures[number]))
+                RemovedImage(number, pictures[number].file_name, pictures[number].page, reason)
                 for number, reason in results.removed.items()
             ],
             list_numbers=results.list_numbers,
             between_lists=[list(row) for row in results.kappa_table().between],
             outliers=results.outliers(_MOST_OUTLIERS),
         )
+        # Pydantic's own JSON refuses file names that are not UTF-8.
+        return Response(json_text(overview.model_dump()), media_type="application/json")
 
     @routes.get("/ranking.csv", response_class=Response)
     def export_ranking(merge: Merge | None = None) -> Response:
         """The table that `bench --join` takes."""
-        rows, columns = map(asdict, campaign.ranking(merge)), [f.name for f in fields(Ranked)]
-        return Response("".join(table_lines(rows, columns)), media_type="text/csv")
+        return _csv(map(asdict, campaign.ranking(merge)), [f.name for f in fields(Ranked)])
 
     @routes.get("/answers.csv", response_class=Response)
     def export_answers() -> Response:
         """Every answer, in the form that `rank fit` reads."""
-        lines = table_lines(campaign.results().answers(), ANSWER_COLUMNS)
-        return Response("".join(lines), media_type="text/csv")
+        return _csv(campaign.results().answers(), ANSWER_COLUMNS)
 
     @routes.get("/rater-link.svg", response_class=Response)
     def rater_code(request: Request) -> Response:
@@ -180,3 +182,8 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
         return Response(data, media_type="image/jpeg", headers=KEEP_IN_BROWSER)
 
     return routes
+
+
+def _csv(rows: Iterable[Row], columns: Sequence[str]) -> Response:
+    text = table_text(rows, columns)
+    return Response(text.encode(errors="surrogateescape"), media_type="text/csv")
