@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from legibly.enhance.flatten import flatten
 from legibly.enhance.safety import has_text_beyond_outline
 from legibly.enhance.steps import Step
@@ -52,8 +54,10 @@ def _find_text(grey: Pixels, whole_frame: bool) -> Layout:
         layout = find_layout(grey, megapixels, whole_frame=whole_frame)
         found = layout.segments
         text = found[text_probability(grey, found, layout.light_on_dark) > 0.5]
-        most = text.weight.sum() > max(0.5 * found.weight.sum(), 5)
-        if most or holds_words(grey, text, layout.light_on_dark):
+        most = text.weight.sum() > 0.5 * found.weight.sum()
+        many = np.sum(text.length / text.height) > 60
+        # A picture can meet one of the three tests by chance.
+        if (most and many) or ((most or many) and holds_words(grey, text, layout.light_on_dark)):
             return replace(layout, segments=text)
         if layout.scale > 0.5:
             break
