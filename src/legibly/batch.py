@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -114,6 +115,8 @@ class _Loop(Generic[Item, Result]):
         if self._executor is None:
             import loky
 
+            # loky replaces a worker whose memory has grown, as it does on meeting a large page.
+            warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
             self._executor = self._own_pool = loky.ProcessPoolExecutor(
                 self._jobs, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
             )

@@ -64,7 +64,10 @@ def default_methods(dataset: Dataset) -> list[str]:
             f"none of the images in {dataset.table.name} is there. To judge scores that are in "
             f"the table, use --method column:NAME with one of: {', '.join(dataset.table.columns)}"
         )
-    return [*NO_REFERENCE, *(FULL_REFERENCE if any(row.get("reference") for row in rows) else ())]
+    return [
+        *NO_REFERENCE[1:],
+        *(FULL_REFERENCE if any(row.get("reference") for row in rows) else ()),
+    ]
 
 
 def collect(
@@ -127,7 +130,7 @@ def _from_column(table: Table, name: str) -> Scores:
 def _judge(
     task: Task, methods: Sequence[Method], ocr: OcrTarget | None
 ) -> tuple[float | None, list[tuple[Result, float]]]:
-    """A method's time includes the decoding and aligning that it needs, although they are shared."""
+    """A method's time includes the decoding and aligning that it needs, though shared."""
 
     @cache
     def decoded(grey: bool) -> tuple[Pixels, float]:

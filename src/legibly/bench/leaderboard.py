@@ -24,7 +24,8 @@ def leaderboard(trial: Trial, by: Sequence[str] = (), resamples: int = 1000, see
     known = ~np.isnan(target)
     bootstrap, unit = bootstrap_for(table, known, resamples, seed)
     documents = groups_of(table, "document", known) if table.find("document") else {}
-    entries, draws = [], {}
+    entries: list[tuple[Scores, Row]] = []
+    draws = {}
     for method in trial.methods:
         used = known & ~np.isnan(method.values)
         entry = _counts(table, method, known, used) | dict.fromkeys(_FIGURES)
@@ -100,7 +101,7 @@ def _counts(table: Table, method: Scores, known: Vector, used: Vector) -> Row:
 
 def _agreement(scores: Vector, target: Vector, draws: Vector) -> Row:
     srocc, plcc = statistics.correlations(scores, target)[:, 0].tolist()
-    mapped, _ = statistics.mapped_to_target(scores, target)
+    mapped = statistics.mapped_to_target(scores, target)
     rmse = float(np.sqrt(np.mean((mapped - target) ** 2)))
     enough = len(scores) >= statistics.MIN_PAGES_FOR_LOGISTIC
     both_shares = scores.min() >= 0 and max(scores.max(), target.max()) <= 1
@@ -161,7 +162,7 @@ def _against_best(
 
 
 def _distortions(table: Table, method: Scores) -> Row | None:
-    """Accuracy and confusion matrix of the worst defect named, against `distortion`."""
+    """Accuracy and confusion matrix of the worst defect named, against the table's."""
     named = {
         row: result.defects[0].kind if result.defects else "none"
         for row, result in method.results.items()
@@ -174,7 +175,7 @@ def _distortions(table: Table, method: Scores) -> Row | None:
     pairs = Counter(
         (truth.lower(), kind.lower())
         for row, kind in named.items()
-        if (truth := table.rows[row].get("distortion"))
+        if (truth := table.rows[row].get("defect") or table.rows[row].get("distortion"))
     )
     if not pairs:
         return None

@@ -69,8 +69,8 @@ def kendall(scores: Vector, target: Vector) -> float:
     return float(kendalltau(scores, target).statistic)
 
 
-def mapped_to_target(scores: Vector, target: Vector) -> tuple[Vector, str]:
-    """Scores on the target's scale, and whether the mapping is "logistic" or "linear".
+def mapped_to_target(scores: Vector, target: Vector) -> Vector:
+    """Scores on the target's scale.
 
     The four-parameter logistic of the Video Quality Experts Group, by least squares. A line is its
     limiting case, and stands in when there are few pages or it fits no worse.
@@ -83,20 +83,21 @@ def mapped_to_target(scores: Vector, target: Vector) -> tuple[Vector, str]:
         line: Vector = target.mean() + centred * (centred @ target) / (centred @ centred or 1)
         return line
 
+    def logistic(shape: Vector) -> Vector:
+        return fitted(expit((x - shape[0]) * shape[1]))
+
+    def residuals(shape: Vector) -> Any:
+        return (logistic(shape) - target) / target.std()
+
     x = _standard(scores)
-    fits = [(fitted(x), "linear")]
+    fits = [fitted(x)]
     if len(x) >= MIN_PAGES_FOR_LOGISTIC:
         low, middle, high = np.quantile(x, [0.25, 0.5, 0.75])
         # The two levels enter linearly, so only the centre and the slope need a search.
         for centre, slope in ((middle, 2 / (high - low or 1)), (0, 0.5)):
-            shape = least_squares(
-                lambda shape: (fitted(expit((x - shape[0]) * shape[1])) - target) / target.std(),
-                [centre, slope],
-                method="lm",
-                max_nfev=150,
-            ).x
-            fits.append((fitted(expit((x - shape[0]) * shape[1])), "logistic"))
-    return min(fits, key=lambda fit: float(np.sum((fit[0] - target) ** 2)))
+            shape = least_squares(residuals, [centre, slope], method="lm", max_nfev=150).x
+            fits.append(logistic(shape))
+    return min(fits, key=lambda fit: float(np.sum((fit - target) ** 2)))
 
 
 @dataclass(frozen=True)

@@ -47,7 +47,7 @@ def command(
     from legibly.bench import collect, enhancers, leaderboard
     from legibly.bench.target import choose_target, engine_of, ocr_target
     from legibly.cli import bench_tables
-    from legibly.cli.output import Tally, progress
+    from legibly.cli.output import progress, raise_for_failures
     from legibly.dataset import open_dataset
     from legibly.errors import UsageError
     from legibly.files import check_output, write_output
@@ -96,7 +96,4 @@ def command(
             from legibly.report.bench import bench_report
 
             write_output(report, bench_report(trial, summary))
-    tally = Tally()
-    list(tally.watch(summary["unreadable"]))
-    tally.pages = summary["pages"]
-    tally.finish()
+    raise_for_failures(summary["unreadable"], summary["pages"])

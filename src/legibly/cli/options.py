@@ -65,3 +65,12 @@ JoinOption = Annotated[
     list[Path] | None,
     Option("--join", metavar="TABLE", help="Add a table's columns by file_name. Repeatable."),
 ]
+PredictedEngineOption = Annotated[
+    str, Option("--engine", metavar="ENGINE", help="Predict for tesseract or rapidocr.")
+]
+MinAccuracyOption = Annotated[
+    float, Option("--min-accuracy", min=0, max=1, help="The score needed for accept.")
+]
+CalibrationOption = Annotated[
+    Path | None, Option("--calibration", metavar="FILE", help="From legibly calibrate.")
+]

@@ -112,6 +112,14 @@ class Tally:
             raise InputError("\n  ".join([count, *self._first_errors, *more]))
 
 
+def raise_for_failures(rows: Iterable[dict[str, Any]], pages: int) -> None:
+    """End with exit code 3 if any of the rows has an `error`."""
+    tally = Tally()
+    list(tally.watch(rows))
+    tally.pages = pages
+    tally.finish()
+
+
 def progress(items: Iterable[Item], total: int | None = None, label: str = "") -> Iterator[Item]:
     """Pass items through, with a bar, the rate and the time left if stderr is a terminal."""
     if not sys.stderr.isatty() or total == 1:

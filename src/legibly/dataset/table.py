@@ -120,7 +120,7 @@ def _grids(path: Path, key: str) -> Iterator[Iterable[Sequence[Any]]]:
         if path.suffix.lower() in WORKBOOKS:
             from python_calamine import load_workbook
 
-            book = load_workbook(io.BytesIO(path.read_bytes()))
+            book = load_workbook(io.BytesIO(path.read_bytes()), load_merged_cells=False)
             yield from (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
         elif path.suffix.lower() in (".jsonl", ".json"):
             yield _json_grid(read_text(path))

@@ -5,6 +5,7 @@ import re
 import shlex
 import shutil
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cache
 from importlib.metadata import version
@@ -86,14 +87,26 @@ class Tesseract:
         return number
 
     def read(self, pixels: Pixels) -> Reading:
+        return self.read_many([pixels])[0]
+
+    def read_many(self, pages: Sequence[Pixels]) -> list[Reading]:
+        """In one process, since on a small page starting takes longer than reading."""
         with TemporaryDirectory(prefix="legibly-") as folder:
-            image, base = Path(folder, "page.pnm"), Path(folder, "page")
-            image.write_bytes(encode(pixels, "pnm"))
-            command = ["tesseract", str(image), str(base), "-l", self.lang, "txt", "tsv"]
-            _run(command, Path(folder), self.timeout_s)
-            rows = (line.split("\t") for line in read_text(base.with_suffix(".tsv")).split("\n"))
-            words = [float(row[10]) for row in rows if row[0] == "5" and row[11].strip()]
-            return Reading(read_text(base.with_suffix(".txt")), fmean(words or [0]) / 100)
+            images = [Path(folder, f"{number}.pnm") for number in range(len(pages))]
+            for image, pixels in zip(images, pages, strict=True):
+                image.write_bytes(encode(pixels, "pnm"))
+            listing, base = Path(folder, "images"), Path(folder, "read")
+            listing.write_bytes(b"".join(bytes(image) + b"\n" for image in images))
+            command = ["tesseract", str(listing), str(base), "-l", self.lang, "txt", "tsv"]
+            _run(command, Path(folder), self.timeout_s * len(pages))
+            texts = read_text(base.with_suffix(".txt")).split("\f")
+            confidences: list[list[float]] = [[] for _ in pages]
+            for row in (
+                line.split("\t") for line in read_text(base.with_suffix(".tsv")).split("\n")
+            ):
+                if row[0] == "5" and row[11].strip():  # Level 5 is a word.
+                    confidences[int(row[1]) - 1].append(float(row[10]) / 100)
+        return [Reading(texts[page], fmean(words or [0])) for page, words in enumerate(confidences)]
 
 
 @cache

@@ -59,7 +59,7 @@ def read_dataset(
     dataset: Dataset,
     engines: Sequence[Engine],
     output: OutputFolder,
-    comparison: Comparison = Comparison(),  # noqa: B008 (frozen)
+    comparison: Comparison = Comparison(),
     jobs: int | None = None,
 ) -> Iterator[Row]:
     """One row of `columns(engines)` a page. Texts go to `<engine>/<stem>.txt` in `output`."""

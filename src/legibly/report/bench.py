@@ -21,7 +21,7 @@ def bench_report(trial: Trial, summary: Row) -> str:
     plots, misses = [], {}
     for place, entry in enumerate(defined):
         rows, scores, target = _pairs(by_name[entry["name"]], trial)
-        mapped, _ = statistics.mapped_to_target(scores, target)
+        mapped = statistics.mapped_to_target(scores, target)
         plots.append((entry, _scatter(scores, target, mapped, COLOURS[place % len(COLOURS)])))
         if place < _METHODS_WITH_MISSES:
             misses[entry["name"]] = [

@@ -12,10 +12,13 @@ import numpy as np
 from legibly.errors import LegiblyError, UsageError
 from legibly.image import Pixels
 from legibly.score import full_reference, sharpness
+from legibly.score.calibration import Calibration
+from legibly.score.network import ENGINES
+from legibly.score.predictor import Predictor
 from legibly.score.result import Defect, Result
 from legibly.usercode import load_function
 
-NO_REFERENCE = ("laplacian", "tenengrad", "crete", "dom", "ocr_confidence")
+NO_REFERENCE = ("legibly", "laplacian", "tenengrad", "crete", "dom", "ocr_confidence")
 FULL_REFERENCE = ("psnr", "ssim", "ms_ssim", "gmsd")
 
 
@@ -44,7 +47,9 @@ class Method:
 
 
 def method_named(name: str, engine: str = "tesseract", lang: str = "eng") -> Method:
-    """A built-in method, or `package.module:function`. Checks that it can run."""
+    """A built-in method, a calibration file or `package.module:function`, checked to be usable."""
+    if name.lower().endswith(".json"):
+        return Method(name, Predictor(calibration=Calibration.load(name)))
     if ":" in name:
         parameters = inspect.signature(load_function(name)).parameters.values()
         required = [
@@ -54,6 +59,9 @@ def method_named(name: str, engine: str = "tesseract", lang: str = "eng") -> Met
         ]
         return Method(name, partial(_call_user, name), False, needs_reference=len(required) == 2)
     name = name.lower().replace("-", "_")
+    if name == "legibly":
+        # Tesseract is the best guess for an engine that the model does not know.
+        return Method(name, Predictor(engine.lower() if engine.lower() in ENGINES else ENGINES[0]))
     if name == "ocr_confidence":
         from legibly.ocr.engines import engine_named
 

@@ -62,4 +62,4 @@ def _sharp_share(grey: Pixels, median: NDArray[Any], axis: int) -> float:
     bends = filtered(filtered(median, 1, 0, -2, 0, 1), 1, 1, 1, 1, 1)
     contrast = filtered(filtered(median, -1, 1, 0), 1, 1, 1, 1, 1)
     sharp = edges & (contrast > 0) & (bends >= 2 * contrast)
-    return np.count_nonzero(sharp) / max(1, np.count_nonzero(edges))
+    return int(np.count_nonzero(sharp)) / max(1, int(np.count_nonzero(edges)))

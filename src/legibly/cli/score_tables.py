@@ -1,0 +1,77 @@
+"""The results of `legibly score` on a terminal, as CSV and as JSON."""
+
+from collections.abc import Iterable
+from dataclasses import fields
+from pathlib import Path
+
+from legibly.cli.options import Format
+from legibly.cli.output import Tally, chosen_format, emit, emit_text, show
+from legibly.dataset import Page, Row
+from legibly.score.defects import ADVICE
+from legibly.score.result import Result
+from legibly.score.summary import Summary
+
+_JSON = [field.name for field in fields(Result)]
+_CSV = ["file_name", "page", "score", "file", "error"]
+_CSV_WITH_VERDICTS = [
+    *("file_name", "page", "score", "score_low", "score_high", "score_enhanced", "verdict"),
+    *("reason", "defects", "advice", "text_height_px", "skew_deg", "rotation_deg", "engine"),
+    *("model", "file", "error"),
+]
+
+
+def show_results(
+    results: Iterable[tuple[Page, Result]],
+    summary: Summary,
+    has_verdicts: bool,
+    format: Format | None,
+    output: Path | None,
+) -> Tally:
+    format, tally = chosen_format(format, output), Tally()
+    if format == Format.TABLE:
+        columns = ["page", "score", *["enhanced", "verdict", "defects"] * has_verdicts]
+        rows = (_readable(*each, has_verdicts) for each in results)
+    elif format == Format.CSV:
+        columns = _CSV_WITH_VERDICTS if has_verdicts else _CSV
+        rows = (_flat(*each) for each in results)
+    else:
+        columns = _JSON
+        rows = (result.to_dict() | {"file_name": page.name} for page, result in results)
+    emit(tally.watch(rows), columns, format, output)
+    if format == Format.TABLE and summary.verdicts and not output:
+        emit_text(_closing_lines(summary))
+    return tally
+
+
+def _flat(page: Page, result: Result) -> Row:
+    low, high = result.interval or (None, None)
+    return vars(result) | {
+        "file_name": page.name,
+        "score_low": low,
+        "score_high": high,
+        "defects": " ".join(defect.kind for defect in result.defects),
+        "advice": result.defects[0].advice if result.defects else None,
+    }
+
+
+def _readable(page: Page, result: Result, has_verdicts: bool) -> Row:
+    def figure(score: float | None) -> object:
+        return f"{score:5.2f}" if has_verdicts and score is not None else score
+
+    return {
+        "file_name": page.name,
+        "page": page.name + f" #{page.number}" * (page.count > 1),
+        "score": figure(result.score) if has_verdicts or not result.error else "error",
+        "enhanced": figure(result.score_enhanced),
+        "verdict": result.verdict or "error",
+        "defects": result.reason or ", ".join(defect.kind for defect in result.defects[:3]),
+        "error": result.error,
+    }
+
+
+def _closing_lines(summary: Summary) -> Iterable[str]:
+    counts = [f"{count} {verdict}" for verdict, count in summary.verdicts.most_common()]
+    counts += [f"{summary.failed} unreadable"] * bool(summary.failed)
+    yield f"\n{summary.pages} page{'s' * (summary.pages > 1)}: {', '.join(counts)}\n"
+    for kind, count in summary.defects.most_common():
+        yield f"  {show(kind)} ({count}): {ADVICE[kind]}\n"

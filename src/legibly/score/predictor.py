@@ -1,0 +1,141 @@
+"""The default method: from a grey page to expected OCR accuracy, a verdict and advice."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+
+from legibly.errors import UsageError
+from legibly.geometry.segments import Floats
+from legibly.image import Pixels
+from legibly.score.calibration import Calibration, summary_of
+from legibly.score.defects import LOSSY, find_defects
+from legibly.score.network import CONTENTS, ENGINES, Prediction, model_version, predict
+from legibly.score.result import Defect, Result, Verdict
+from legibly.score.survey import Survey, survey
+
+_MAP_CELLS = 12  # Along the longer side.
+_NOT_PRINT = {
+    "handwriting": "This looks handwritten, and the model knows print only.",
+    "other_script": "The script does not look Latin, Greek or Cyrillic, which the model knows.",
+    "none": "No text was found: this may not be a document.",
+}
+
+
+@dataclass(frozen=True)
+class Predictor:
+    engine: str = "tesseract"
+    min_accuracy: float = 0.8
+    calibration: Calibration | None = None
+
+    def __post_init__(self) -> None:
+        if self.engine not in ENGINES:
+            raise UsageError(
+                f'the model predicts for {" and ".join(ENGINES)}, not "{self.engine}". '
+                "For another engine, use `legibly calibrate`."
+            )
+        if not 0 <= self.min_accuracy <= 1:
+            raise UsageError(
+                f"the minimum accuracy is a share from 0 to 1, not {self.min_accuracy}"
+            )
+
+    def __call__(self, grey: Pixels) -> Result:
+        seen = survey(grey)
+        result = Result(
+            score=0.0,
+            interval=(0.0, 0.0),
+            score_enhanced=0.0,
+            interval_enhanced=(0.0, 0.0),
+            verdict="blank",
+            corners=_corners(seen),
+            engine=self.calibration.target if self.calibration else self.engine,
+            model=model_version(),
+        )
+        if not len(seen.samples.crops):
+            return result
+        prediction = predict(seen.network_inputs())
+        content = _content(prediction)
+        if content == "blank":
+            return result
+        if content == "none":
+            return replace(result, verdict="review", reason=_NOT_PRINT[content])
+
+        engine = ENGINES.index(self.calibration.engine if self.calibration else self.engine)
+        recall = prediction.recall[engine]
+        if self.calibration:
+            recall = self.calibration.apply(summary_of(seen, prediction), recall)
+        (score, low, high), (enhanced, low_enhanced, high_enhanced) = recall.round(3).tolist()
+        defects = find_defects(seen, prediction)
+        verdict, reason = self._verdict(recall, prediction, defects)
+        if content != "print":
+            verdict, reason = "review", _NOT_PRINT[content]
+        has_lines = len(seen.layout.segments) > 0
+        return replace(
+            result,
+            score=score,
+            interval=(low, high),
+            score_enhanced=enhanced,
+            interval_enhanced=(low_enhanced, high_enhanced),
+            verdict=verdict,
+            reason=reason,
+            defects=defects,
+            text_height_px=round(seen.layout.text_height, 1) if has_lines else None,
+            skew_deg=round(seen.layout.skew_deg, 1) + 0.0 if has_lines else None,
+            rotation_deg=-90 * seen.turns % 360,
+            readability=_readability(seen, prediction.crop_recall[:, engine, 0], prediction),
+        )
+
+    def _verdict(
+        self, recall: Floats, prediction: Prediction, defects: tuple[Defect, ...]
+    ) -> tuple[Verdict, str | None]:
+        score, enhanced = recall[:, 0].round(3)
+        loss = max((each.severity for each in defects if each.kind in LOSSY), default=0)
+        if score >= self.min_accuracy:
+            if any(each.kind == "cut_off" for each in defects):
+                return "review", "What shows is legible, but text runs off the edge of the picture."
+            return "accept", None
+        if enhanced >= self.min_accuracy:
+            return "enhance", None
+        best = prediction.recall[..., 0].max()
+        if loss >= 0.35 or (best < self.min_accuracy and (defects or best < 0.5)):
+            return "recapture", None
+        if enhanced >= score + 0.1:
+            return "enhance", None
+        if best >= self.min_accuracy and prediction.recall[..., 0].max(axis=1).argmax():
+            return "review", f"The capture is sound, but this print suits {ENGINES[1]} better."
+        return "review", "No clear fault in the capture explains the score: look at the print."
+
+
+def _content(prediction: Prediction) -> str:
+    """Print has the benefit of the doubt."""
+    return "print" if prediction.content[0] > 0.4 else CONTENTS[1 + prediction.content[1:].argmax()]
+
+
+def _corners(seen: Survey) -> tuple[tuple[float, float], ...] | None:
+    if seen.layout.outline is None:
+        return None
+    corners = cv2.approxPolyN(seen.layout.outline.astype(np.float32)[:, None], 4).reshape(-1, 2)
+    x, y = (corners - corners.mean(axis=0)).T
+    clockwise = corners[np.argsort(np.arctan2(y, x))].astype(float)
+    return tuple((x, y) for x, y in clockwise.round(1).tolist())
+
+
+def _readability(
+    seen: Survey, recall: Floats, prediction: Prediction
+) -> tuple[tuple[float | None, ...], ...]:
+    """Each cell that holds text takes the recall of the crops nearest to it."""
+    size = np.array(seen.shape[::-1])
+    columns, rows = grid = np.maximum(1, np.round(_MAP_CELLS * size / size.max())).astype(int)
+    places, lines = seen.samples.places.centre * grid / size, seen.layout.segments
+    cells = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
+    distances = np.square(cells[:, :, None] + 0.5 - places).sum(axis=-1)
+    nearness = 1 / (0.4 + distances) ** 3
+    is_text = prediction.crop_is_text + 1e-3
+    values = nearness @ (is_text * recall) / (nearness @ is_text)
+    reach = lines.direction * lines.length[:, None] / 3
+    marks = np.concatenate([lines.centre - reach, lines.centre + reach, seen.samples.places.centre])
+    x, y = (marks * grid / size).clip(0, grid - 1).astype(int).T
+    shown = np.zeros((rows, columns), bool)
+    shown[y, x] = True
+    shown &= nearness @ is_text / nearness.sum(axis=-1) > 0.35
+    return tuple(map(tuple, np.where(shown, values.round(2), None).tolist()))  # type: ignore[call-overload]
