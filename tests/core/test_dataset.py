@@ -1,0 +1,147 @@
+import math
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from legibly.dataset import find_pages, open_dataset, read_table, table_text
+from legibly.errors import InputError
+
+
+def put(root, name, content=None):
+    path = root / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    if content is None:
+        Image.new("L", (40, 30), 200).save(path, "PNG")
+    else:
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "file_name,document,mos\nré.png,00411,0.5\n"),
+        ("a.csv", "\ufeffFile Name;DOCUMENT;MOS\r\n\r\nré.png;00411;0,5\r\n;;\r\n"),
+        ("a.csv", "Scores, lab 2\n\nmos;file_name;document\r50%;ré.png;00411"),
+        ("a.csv", 'sep=,\n"file_name", "document", "mos"\n"ré.png", "00411", "0,5"\n'),
+        ("a.tsv", "file_name\tdocument\tmos\nré.png\t00411\t.5\n".encode("utf-16")),
+        ("a.jsonl", '{"file_name": "ré.png", "document": "00411", "mos": 0.5}\n\n'),
+    ],
+)
+def test_tables_as_people_save_them(name, content, tmp_path):
+    table = read_table(put(tmp_path, name, content))
+    assert [(row["file_name"], row["document"]) for row in table.rows] == [("ré.png", "00411")]
+    assert table.numbers("mos") == [0.5]
+
+
+def test_a_workbook_with_a_title_on_its_second_sheet(tmp_path):
+    book = openpyxl.Workbook()
+    sheet = book.create_sheet("data")
+    for row in (["Title"], [], [None, "file_name", "page", "mos"], [None, "a.pdf", 2, None]):
+        sheet.append(row)
+    book.save(tmp_path / "metadata.xlsx")
+    table = open_dataset(tmp_path).table
+    assert table.rows == [{"file_name": "a.pdf", "page": 2, "mos": ""}]
+    assert math.isnan(table.numbers("mos")[0])
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ("name,mos\na,1\n", "no header row with file_name"),
+        ("file_name,mos\na,1,5\n", "more cells than the header"),
+        ("file_name,mos\na,1\na,2\n", "two rows"),
+        ("file_name,mos\na,good\n", '"good" in column "mos"'),
+        ('file_name,mos\na,"1,234"\n', "decimals or thousands"),
+        ('file_name,mos\n"a,1\nb,2\n', "not a readable table"),
+    ],
+)
+def test_a_faulty_table_names_the_cause(content, cause, tmp_path):
+    with pytest.raises(InputError, match=cause):
+        open_dataset(put(tmp_path, "a.csv", content)).table.numbers("mos")
+
+
+@given(st.text("=+-@'\",;\t\r\n a<é").map(str.strip).filter(bool))
+def test_any_name_survives_csv_and_is_never_a_formula(tmp_path_factory, name):
+    text = table_text([{"file_name": name, "x": -1.5}], ["file_name", "x"])
+    assert text.split("\n", 1)[1].removeprefix('"')[0] not in "=+-@"
+    path = put(tmp_path_factory.getbasetemp(), "names.csv", text)
+    assert read_table(path).rows == [{"file_name": name, "x": "-1.5"}]
+
+
+def test_walking_a_folder(tmp_path):
+    for name in ("p10.png", "p2.png", "p2.jpg", "._p1.png", ".hidden/a.png", "sub/scan"):
+        put(tmp_path, name)
+    put(tmp_path, "notes.txt", "BMW")
+    put(tmp_path, "q.jpg", "")
+    (tmp_path / "sub/loop").symlink_to(tmp_path)
+    pages = list(find_pages([tmp_path]))
+    assert [page.name for page in pages] == ["p2.jpg", "p2.png", "p10.png", "q.jpg", "sub/scan"]
+    assert [page.stem for page in pages[:2]] == ["p2", "p2_png"]
+    with pytest.raises(InputError, match=r"q\.jpg: the file is empty"):
+        pages[3].read()
+
+
+def test_a_tables_names_cannot_lead_results_out_of_their_folder(tmp_path):
+    table = put(tmp_path, "a.csv", "file_name\n../../up.png\n/etc/x.png\n")
+    assert [page.stem for page in open_dataset(table).pages()] == ["up", "etc/x"]
+
+
+def test_joining_keeps_both_of_two_columns_with_one_name(tmp_path):
+    put(tmp_path, "metadata.csv", "file_name,score\na/1.png,1\nb/1.png,2\nb/2.png,3\n")
+    other = put(tmp_path, "new.csv", "file_name,page,Score\nset\\b\\1.png,1,8\nset/a/1.png,1,9\n")
+    table = open_dataset(tmp_path, [other]).table
+    assert (table.column("score"), table.column("new.Score")) == (["1", "2", "3"], ["9", "8", ""])
+
+
+REPORT = "UNLV-ISRI OCR Accuracy Report Version 5.1\n---\n  10   Characters\n  12   Errors\n{}%  Accuracy\n é"
+
+
+def test_smartdoc_qa(tmp_path):
+    phone, stem = (
+        "Dataset SmartDoc-QA/Captured_Images/Samsung_Phone",
+        "M_Img_Android_D21_L3_r35_a-5_b10",
+    )
+    put(tmp_path, f"{phone}/Images/{stem}.jpg")
+    put(tmp_path, f"{phone}/Images/{stem}_Ob2.jpg")
+    report = REPORT.format("  -20.00").encode("latin-1")
+    put(tmp_path, f"{phone}/OCR_Accuracy_Finereader/{stem}_Ob2.cacc.txt", report)
+    truth = put(tmp_path, "Dataset SmartDoc-QA/Ground_truth/21.txt", "reçu")
+    dataset = open_dataset(tmp_path)
+    sharp, blurred = dataset.table.rows
+    expected = {"document": "21", "category": "receipt", "light": 3, "longitudinal_deg": -5}
+    assert blurred.items() >= (expected | {"focus_cm": 19.66, "finereader_accuracy": -0.2}).items()
+    assert (blurred["reference"], sharp["distortion"]) == (sharp["file_name"], "none")
+    assert dataset.transcription(sharp) == truth
+    assert dataset.page(sharp).read().shape == (40, 30)
+
+
+def test_every_published_smartdoc_name_is_understood(shared, tmp_path):
+    for name in (shared / "data/smartdoc-qa/file-names.txt").read_text().split():
+        put(tmp_path, name, "")
+    rows = open_dataset(tmp_path).table.rows
+    assert len(rows) == 4260
+    assert all(bool(row["reference"]) == (row["blur"] != "none") for row in rows)
+
+
+def test_soc(tmp_path):
+    for folder in ("DIQA_Release_1.0_Part1/set2", "DIQA_Release_1.0_Part2/FineReader/set14"):
+        put(tmp_path, f"{folder}/a.jpg")
+        put(tmp_path, f"{folder}/eval_a.txt", "x\ny\nz\n 93.50%  Accuracy\n")
+    rows = open_dataset(tmp_path).table.rows
+    found = [(row["document"], row["finereader_accuracy"]) for row in rows]
+    assert found == [("set2", 0.935), ("set14", 0.935)]
+
+
+def test_diqa_5000(tmp_path):
+    put(tmp_path, "val/res/r1.jpg")
+    put(
+        tmp_path, "val/val.csv", "res,ori,overall,sharpness,color_fidelity\nr1.jpg,o1.jpg,3.5,2,4\n"
+    )
+    for root in (tmp_path, tmp_path / "val"):
+        dataset = open_dataset(root)
+        assert dataset.table.numbers("overall") == [3.5]
+        assert dataset.page(dataset.table.rows[0]).read().shape == (30, 40)

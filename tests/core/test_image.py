@@ -1,0 +1,158 @@
+import io
+import struct
+import subprocess
+import sys
+import zlib
+
+import numpy as np
+import pillow_heif
+import pypdfium2 as pdfium
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image, ImageOps
+
+from legibly.errors import InputError, LimitError
+from legibly.image import count_pages, read_image
+
+GREY = np.kron(np.random.default_rng(0).integers(0, 2, (6, 8)) * 255, np.ones((16, 16))).astype(
+    "u1"
+)
+PAGE = Image.fromarray(GREY)
+FORMATS = ["JPEG", "PNG", "TIFF", "WEBP", "AVIF", "JPEG2000", "BMP", "PDF", "HEIC"]
+
+
+def saved(image, format, **options):
+    file = io.BytesIO()
+    if format == "HEIC":
+        pillow_heif.from_pillow(image).save(file, **options)
+    else:
+        image.save(file, format, **options)
+    return file.getvalue()
+
+
+def assert_looks_like(pixels, expected):
+    assert pixels.shape == expected.shape
+    assert np.abs(pixels.astype(int) - expected).mean() < 6
+
+
+@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("mode", ["L", "RGB"])
+def test_content_decides_the_format(format, mode, tmp_path):
+    (tmp_path / "page.gif").write_bytes(saved(PAGE.convert(mode), format))
+    assert_looks_like(read_image(tmp_path / "page.gif", grey=True), GREY)
+
+
+@pytest.mark.parametrize("format", FORMATS)
+def test_a_truncated_file_is_an_error_that_names_it(format, tmp_path):
+    noisy = Image.fromarray(np.random.default_rng(0).integers(0, 256, (200, 200), "u1"))
+    data = saved(noisy, format)
+    (tmp_path / "cut").write_bytes(data[: len(data) * 2 // 3])
+    with pytest.raises(InputError, match=r"cut: .*truncated"):
+        read_image(tmp_path / "cut", grey=True)
+
+
+@pytest.mark.parametrize(
+    ("image", "format"),
+    [
+        (PAGE.convert("1"), "TIFF"),
+        (PAGE.convert("P"), "PNG"),
+        (PAGE.convert("CMYK"), "JPEG"),
+        (PAGE.convert("CMYK"), "TIFF"),
+        (Image.fromarray(GREY.astype("u2") * 257), "PNG"),
+        (Image.fromarray(GREY.astype(">u2") * 257), "TIFF"),
+        (Image.fromarray(GREY.astype("f4") / 255), "TIFF"),
+        (Image.fromarray(np.dstack([GREY * 0, 255 - GREY])), "PNG"),
+        (Image.fromarray(np.dstack([GREY * 0] * 3 + [255 - GREY])), "PNG"),
+    ],
+    ids=lambda value: getattr(value, "mode", value),
+)
+def test_every_mode_gives_what_a_person_sees(image, format):
+    assert_looks_like(read_image(saved(image, format), grey=True), GREY)
+    assert_looks_like(read_image(image, grey=True), GREY)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP", "AVIF"])
+def test_exif_orientation_agrees_with_pillow(orientation, format):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    data = saved(PAGE, format, exif=exif)
+    expected = np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("L"))
+    assert expected.shape == (GREY.T if orientation > 4 else GREY).shape
+    assert_looks_like(read_image(data, grey=True), expected)
+
+
+def test_fax_pixels_become_square_but_a_photos_dpi_is_ignored():
+    squat = PAGE.resize((128, 48), Image.Resampling.NEAREST)
+    fax = saved(squat.convert("1"), "TIFF", dpi=(200, 100), compression="group4")
+    assert read_image(fax).shape == GREY.shape
+    assert read_image(saved(squat, "JPEG", dpi=(200, 100))).shape == (48, 128)
+
+
+@pytest.mark.parametrize(("format", "pages"), [("TIFF", 2), ("PDF", 2), ("MPO", 1)])
+def test_pages(format, pages):
+    data = saved(PAGE, format, save_all=True, append_images=[ImageOps.invert(PAGE)])
+    assert count_pages(data) == pages
+    assert_looks_like(read_image(data, pages, grey=True), GREY if pages == 1 else 255 - GREY)
+    with pytest.raises(InputError, match="no page"):
+        read_image(data, pages + 1)
+
+
+@pytest.mark.parametrize("dpi", [72, 137, 300, 600])
+def test_a_scanned_pdf_keeps_its_own_pixels(dpi):
+    pixels = read_image(saved(PAGE.convert("1"), "PDF", resolution=dpi), grey=True)
+    assert np.array_equal(pixels, GREY)
+
+
+def test_a_drawn_pdf_is_rendered_at_300_dpi():
+    document, file = pdfium.PdfDocument.new(), io.BytesIO()
+    document.new_page(72, 144)
+    document.save(file)
+    assert read_image(file.getvalue()).shape == (600, 300, 3)
+
+
+def test_an_encrypted_pdf_says_so():
+    keys = b"/O <" + b"ab" * 32 + b"> /U <" + b"cd" * 32 + b">"
+    encrypt = b"trailer\n<< /Encrypt << /Filter /Standard /V 1 /R 2 /P -4 " + keys + b" >>"
+    with pytest.raises(InputError, match="encrypted"):
+        read_image(saved(PAGE, "PDF").replace(b"trailer\n<<", encrypt))
+
+
+def test_a_page_past_the_limit_is_refused_from_its_header():
+    data = bytearray(saved(PAGE, "PNG"))
+    data[16:24] = struct.pack(">II", 20_000, 15_001)
+    data[29:33] = struct.pack(">I", zlib.crc32(data[12:29]))
+    with pytest.raises(LimitError, match="300 megapixels"):
+        read_image(bytes(data))
+
+
+def test_pillows_lower_limit_neither_applies_nor_changes(monkeypatch):
+    files = [saved(PAGE, format) for format in ("TIFF", "PNG", "JPEG")]
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    assert [read_image(data).shape for data in files] == [GREY.shape] * 3
+    assert Image.MAX_IMAGE_PIXELS == 100
+
+
+@pytest.mark.parametrize(("data", "cause"), [(b"", "empty"), (b"BMW invoice, 2027", "not a JPEG")])
+def test_other_files(data, cause):
+    with pytest.raises(InputError, match=cause):
+        read_image(data)
+
+
+@given(st.sampled_from(FORMATS[:4]), st.integers(0, 400), st.binary(min_size=1, max_size=3))
+def test_damaged_bytes_give_pixels_or_an_input_error(format, at, junk):
+    data = bytearray(saved(PAGE, format))
+    data[at : at + len(junk)] = junk
+    try:
+        assert read_image(bytes(data)).dtype == np.uint8
+    except InputError as error:
+        assert str(error)  # noqa: PT017 (either outcome is right)
+
+
+def test_the_gpl_heic_library_is_not_imported_for_other_formats(examples):
+    code = (
+        "import sys, legibly; legibly.assess(sys.argv[1]); "
+        "assert not {'pillow_heif', 'scipy', 'matplotlib', 'torch'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code, next(examples.glob("*.jpg"))], check=True)

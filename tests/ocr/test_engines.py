@@ -1,0 +1,106 @@
+import csv
+import json
+import os
+import shlex
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw, ImageFont
+
+from legibly.image import read_image
+from legibly.ocr import word_recall
+from legibly.ocr.engines import engine_named
+
+TEXT = "The quick brown fox\njumps over 12 lazy dogs\n"
+
+
+@pytest.fixture
+def pages(tmp_path):
+    """Two pages, the second stored sideways with an EXIF turn, under an awkward name."""
+    folder = tmp_path / "pages"
+    folder.mkdir()
+    image = Image.new("L", (520, 150), 255)
+    ImageDraw.Draw(image).text((20, 20), TEXT, 0, ImageFont.load_default(36), spacing=14)
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    image.save(folder / "a.png")
+    image.rotate(90, expand=True).save(folder / "-b; $(c) '.jpg", exif=exif)
+    for name in ("a.txt", "-b; $(c) '.gt.txt"):
+        (folder / name).write_text(TEXT)
+    return folder
+
+
+def script(tmp_path, body, arguments="{image}"):
+    (tmp_path / "engine.py").write_text(f"import os, sys, time\n{body}\n")
+    return f"mine={shlex.join([sys.executable, str(tmp_path / 'engine.py')])} {arguments}"
+
+
+@pytest.mark.parametrize(
+    "spec", ["tesseract", "rapidocr", "tesseract {image} - hocr", "tesseract {image} -"]
+)
+def test_every_engine_keeps_the_protocol(spec, pages):
+    engine = engine_named(spec)
+    reading = engine.read(read_image(pages / "a.png"))
+    assert word_recall(TEXT, reading.text) == 1
+    assert reading.confidence is None if "{" in spec else reading.confidence > 0.8
+    assert engine.read(np.full((64, 64), 255, np.uint8)).text.strip() == ""
+    assert engine.version()
+
+
+def test_the_command_writes_a_table_and_texts(cli, pages, tmp_path):
+    done = cli("ocr", pages, "-o", tmp_path / "out", "--format", "json")
+    rows = json.loads(done.stdout)
+    assert done.returncode == 0
+    assert [row["tesseract_accuracy"] for row in rows] == [1, 1]
+    assert (tmp_path / "out" / rows[0]["tesseract_text"]).read_text() == TEXT
+    stored = list(csv.DictReader((tmp_path / "out/ocr.csv").read_text().splitlines()))
+    assert stored[0]["tesseract_version"] == engine_named("tesseract").version()
+
+
+def test_a_second_run_reads_only_what_changed(cli, pages, tmp_path):
+    body = f"open({str(tmp_path / 'calls')!r}, 'a').write('x'); open(sys.argv[2], 'w').write('fox')"
+    engine = script(tmp_path, body, "{image} {text}")
+    cli("ocr", pages, "-o", tmp_path / "out", "--engine", engine, "-j", 1)
+    Image.new("L", (9, 9)).save(pages / "a.png")
+    done = cli("ocr", pages, "-o", tmp_path / "out", "--engine", engine, "--format", "json")
+    assert (tmp_path / "calls").read_text() == "xxx"
+    assert json.loads(done.stdout)[0]["mine_word_recall"] == pytest.approx(1 / 9)
+
+
+@pytest.mark.parametrize(
+    ("body", "timeout", "cause"),
+    [
+        ("os.abort()", 60, "killed by signal"),
+        ("sys.exit('no licence')", 60, "no licence"),
+        ("time.sleep(60)", 0.2, "timed out"),
+    ],
+)
+def test_a_failing_engine_gives_an_error_row_and_no_accuracy(
+    cli, pages, tmp_path, body, timeout, cause
+):
+    options = "--engine", script(tmp_path, body), "--timeout", timeout, "--format", "json"
+    done = cli("ocr", pages / "a.png", "-o", tmp_path / "out", *options)
+    [row] = json.loads(done.stdout)
+    assert (done.returncode, row["mine_accuracy"]) == (3, None)
+    assert cause in row["error"]
+
+
+@pytest.mark.parametrize(
+    ("options", "advice"),
+    [(["--lang", "eng+xyz"], "tesseract-ocr-xyz"), (["--engine", "nosuch {image}"], "nosuch")],
+)
+def test_what_is_missing_is_named_before_any_work(cli, pages, tmp_path, options, advice):
+    done = cli("ocr", pages, "-o", tmp_path / "out", *options)
+    assert (done.returncode, (tmp_path / "out").exists()) == (2, False)
+    assert advice in done.stderr
+
+
+def test_telemetry_is_off_before_onnxruntime_can_be_imported():
+    code = (
+        "import legibly.ocr.engines, legibly.score.network, os, sys; "
+        "assert 'onnxruntime' not in sys.modules and os.environ['ORT_DISABLE_TELEMETRY'] == '1'"
+    )
+    environment = {name: value for name, value in os.environ.items() if name[:4] != "ORT_"}
+    subprocess.run([sys.executable, "-c", code], env=environment, check=True)
