@@ -65,9 +65,10 @@ async def load(server, links, options):
 
     async def watch():
         http = await connect()
-        while True:
+        while True:  # at the pace of the owner's page
+            asked = time.perf_counter()
             await http.send("GET", f"/api{owner}/overview")
-            await asyncio.sleep(2)
+            await asyncio.sleep(2 + 4 * (time.perf_counter() - asked))
 
     raters = [await arrive(number) for number in range(options.raters)]
     process = psutil.Process(server.pid)

@@ -43,9 +43,12 @@ def test_intervals_cover_the_truth_and_the_forecast_of_answers_holds():
     rate(campaign, truth, panel(), seed=1)
     assert campaign.status().done
     assert campaign.status().answers == pytest.approx(forecast, rel=0.3)
-    centre = np.mean(list(truth.values()))
-    covered = [row.low < truth[row.file_name] - centre < row.high for row in campaign.ranking()]
-    assert np.mean(covered) > 0.87
+    rows = campaign.ranking()
+    true, score, low, high = np.array(
+        [(truth[r.file_name], r.score, r.low, r.high) for r in rows]
+    ).T
+    true = (true - true.mean()) * score.std() / true.std()  # the unit itself is known only roughly
+    assert np.mean((low < true) & (true < high)) > 0.9
 
 
 def test_careless_contrary_and_one_sided_raters_are_flagged_and_can_be_excluded():

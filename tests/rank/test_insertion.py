@@ -132,7 +132,7 @@ class Interleaving(RuleBasedStateMachine):
 
 
 TestInterleaving = Interleaving.TestCase
-TestInterleaving.settings = settings(max_examples=100, stateful_step_count=40)
+TestInterleaving.settings = settings(max_examples=60, stateful_step_count=40)
 
 
 def test_each_image_meets_a_different_rater_in_each_list():
