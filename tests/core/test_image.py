@@ -8,6 +8,7 @@ import numpy as np
 import pillow_heif
 import pypdfium2 as pdfium
 import pytest
+import tifffile
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
@@ -97,6 +98,65 @@ def test_pages(format, pages):
     assert_looks_like(read_image(data, pages, grey=True), GREY if pages == 1 else 255 - GREY)
     with pytest.raises(InputError, match="no page"):
         read_image(data, pages + 1)
+
+
+@pytest.mark.parametrize("compression", [None, "zlib"])
+@pytest.mark.parametrize(("big", "byteorder"), [(False, "<"), (False, ">"), (True, "<")])
+def test_a_tiffs_thumbnails_are_not_pages(big, byteorder, compression, tmp_path):
+    path = tmp_path / "book.tif"
+    with tifffile.TiffWriter(path, bigtiff=big, byteorder=byteorder) as file:
+        for pixels in (GREY, 255 - GREY):
+            file.write(GREY[::8, ::8], subfiletype=1)
+            file.write(pixels, subfiletype=2, compression=compression)
+    assert count_pages(path) == 2
+    for source in (path, path.read_bytes()):
+        assert np.array_equal([read_image(source, page) for page in (1, 2)], [GREY, 255 - GREY])
+
+
+def test_a_raw_files_thumbnail_is_not_judged_in_its_place(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "photo.dng") as file:
+        file.write(GREY[::8, ::8], subfiletype=1, subifds=1)
+        file.write(GREY)
+    with pytest.raises(InputError, match="raw file"):
+        read_image(tmp_path / "photo.dng")
+
+
+def test_a_deep_tiff_with_zero_for_white(tmp_path):
+    tifffile.imwrite(tmp_path / "a.tif", ~(GREY.astype("u2") * 257), photometric="miniswhite")
+    assert np.array_equal(read_image(tmp_path / "a.tif"), GREY)
+
+
+def test_an_odd_tiff_page_spoils_no_other(tmp_path):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(GREY.astype("c8"))
+        file.write(GREY)
+    assert np.array_equal(read_image(tmp_path / "a.tif", 2), GREY)
+
+
+def test_a_damaged_scan_in_a_pdf_is_not_a_blank_page():
+    data = saved(PAGE, "PDF")
+    start, stop = data.index(b"\xff\xd8"), data.index(b"\xff\xd9")
+    with pytest.raises(InputError, match="image on page 1 is damaged"):
+        read_image(data[:start] + bytes(stop - start) + data[stop:])
+    assert read_image(saved(Image.new("L", (40, 30), 255), "PDF")).min() == 255
+
+
+def test_a_pdf_cut_after_an_earlier_end_mark_is_truncated():
+    with pytest.raises(InputError, match="truncated"):
+        read_image(saved(PAGE, "PDF") + b"\n9 0 obj\n<< /Length 900 >>\nstream\nabc")
+
+
+def test_a_coarse_background_does_not_set_a_drawn_pages_resolution():
+    document = pdfium.PdfDocument(saved(Image.new("L", (4, 4), 240), "PDF", resolution=4))
+    page, file = document[0], io.BytesIO()
+    for left in range(5):
+        pdfium.raw.FPDFPage_InsertObject(
+            page, path := pdfium.raw.FPDFPageObj_CreateNewRect(left, 9, 1, 9)
+        )
+        pdfium.raw.FPDFPath_SetDrawMode(path, 1, 0)
+    page.gen_content()
+    document.save(file)
+    assert read_image(file.getvalue()).shape == (300, 300, 3)
 
 
 @pytest.mark.parametrize("dpi", [72, 137, 300, 600])

@@ -28,7 +28,8 @@ def _open(stream: BinaryIO) -> Iterator[pdfium.PdfDocument]:
         with document:
             # PDFium rebuilds a broken file and draws whatever is left, which would get a score.
             stream.seek(max(0, stream.seek(0, 2) - 2**16))
-            if b"%%EOF" not in stream.read():
+            _, end_mark, rest = stream.read().rpartition(b"%%EOF")
+            if not end_mark or b" obj" in rest:  # Linearised and updated files have several marks.
                 raise InputError("the PDF is truncated")
             document.init_forms()
             yield document
@@ -55,7 +56,17 @@ def read_page(stream: BinaryIO, number: int) -> Pixels:
         if document.formenv:
             raw.FPDF_FFLDraw(document.formenv, *drawing)
         pixels: Pixels = bitmap.to_numpy().copy()
+        if pixels.min() == 255:  # PDFium passes over an image that it cannot decode.
+            _check_images(page, number)
         return pixels
+
+
+def _check_images(page: pdfium.PdfPage, number: int) -> None:
+    for image in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
+        try:
+            image.get_bitmap()
+        except pdfium.PdfiumError as error:
+            raise InputError(f"the image on page {number} is damaged") from error
 
 
 def _scan_resolution(page: pdfium.PdfPage) -> float | None:
@@ -75,9 +86,9 @@ def _scan_resolution(page: pdfium.PdfPage) -> float | None:
     # Layered scans keep a coarse background under a fine text mask of about the same size.
     resolution = max(resolution for area, resolution in images if area >= largest / 2)
     share = sum(area for area, _ in images) / math.prod(page.get_size())
-    if share > 0.5 and (visible_texts < 5 or resolution > 2):  # A scanner app may add a footer.
-        return resolution
-    return resolution if visible_texts == 0 and paths < 5 else None
+    # A scanner app may add a footer, but a coarse picture under print is only its background.
+    least = 2 if visible_texts >= 5 or paths >= 5 else 0.9 if visible_texts else 0
+    return resolution if resolution > least and (share > 0.5 or not least) else None
 
 
 def _area_and_resolution(image: pdfium.PdfImage) -> tuple[float, float]:

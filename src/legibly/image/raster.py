@@ -1,15 +1,16 @@
 """Everything but PDF, through Pillow."""
 
-from collections.abc import Iterator
 from importlib import import_module
-from itertools import count, islice
-from typing import BinaryIO, cast
+from itertools import islice
+from typing import Any, BinaryIO, cast
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 from PIL import ExifTags, Image
 
 from legibly.errors import InputError
+from legibly.image import tiff
 from legibly.image.pixels import Pixels, check_size, from_array
 
 Tag = ExifTags.Base
@@ -33,26 +34,18 @@ def _open(stream: BinaryIO, format: str) -> Image.Image:
     return cast(Image.Image, getattr(import_module(module), name)(stream))
 
 
-def _tiff_pages(image: Image.Image) -> Iterator[Image.Image]:
-    """Move to each page in turn. Reduced copies and masks (NewSubfileType 1, 4) are not pages."""
-    for frame in count():
-        try:
-            image.seek(frame)
-        except EOFError:
-            return
-        if not frame or not image.tag_v2.get(Tag.NewSubfileType, 0) & 0b101:  # type: ignore[attr-defined]
-            yield image
-
-
 def count_tiff_pages(stream: BinaryIO) -> int:
-    return sum(1 for _ in _tiff_pages(_open(stream, "tiff")))
+    return sum(1 for _ in tiff.page_headers(stream))
 
 
 def read_page(stream: BinaryIO, format: str, number: int, grey: bool) -> Pixels:
-    image = _open(stream, format)
-    pages = _tiff_pages(image) if format == "tiff" else iter([image])
-    if next(islice(pages, number - 1, None), None) is None:
+    if format == "tiff" and (
+        header := next(islice(tiff.page_headers(stream), number - 1, None), b"")
+    ):
+        stream = tiff.with_header(stream, header)
+    elif number > 1:
         raise InputError(f"there is no page {number}")
+    image = _open(stream, format)
     check_size(*image.size)
     if format == "tiff":
         # With memory at hand, Pillow's TIFF reader skips its own, lower, size limit.
@@ -85,13 +78,23 @@ def from_pillow(image: Image.Image) -> Pixels:
         mode = "L" if image.mode in ("1", "L", "LA", "La") else "RGB"
         mode += "A" if image.has_transparency_data else ""
         image = image if image.mode == mode else image.convert(mode)
-    pixels = _oriented(from_array(np.array(image)), orientation)
+    pixels = _oriented(from_array(_samples(image)), orientation)
     if aspect == 1:
         return pixels
     height, width = pixels.shape[:2]
     size = round(width * max(1, 1 / aspect)), round(height * max(1, aspect))
     check_size(*size)
     return cast(Pixels, cv2.resize(pixels, size, interpolation=cv2.INTER_LINEAR))
+
+
+def _samples(image: Image.Image) -> NDArray[Any]:
+    """Pillow leaves deep grey TIFFs as stored, even with 12 bits or with zero for white."""
+    samples = np.array(image)
+    if image.format == "TIFF" and image.mode.startswith("I;16"):
+        tags = image.tag_v2  # type: ignore[attr-defined]
+        samples <<= 16 - tags[Tag.BitsPerSample][0]
+        return ~samples if tags.get(Tag.PhotometricInterpretation) == 0 else samples
+    return samples
 
 
 def _pixel_aspect(image: Image.Image) -> float:
