@@ -27,12 +27,13 @@ def put(root, name, content=None):
         ("a.csv", "\ufeffFile Name;DOCUMENT;MOS\r\n\r\nré.png;00411;0,5\r\n;;\r\n"),
         ("a.csv", "Scores, lab 2\n\nmos;file_name;document\r50%;ré.png;00411"),
         ("a.csv", 'sep=,\n"file_name", "document", "mos"\n"ré.png", "00411", "0,5"\n'),
+        ("a.csv", "file_name,document,mos\nré.png,00411,0.5\nTotal,,0.5\n"),
         ("a.tsv", "file_name\tdocument\tmos\nré.png\t00411\t.5\n".encode("utf-16")),
         ("a.jsonl", '{"file_name": "ré.png", "document": "00411", "mos": 0.5}\n\n'),
     ],
 )
 def test_tables_as_people_save_them(name, content, tmp_path):
-    table = read_table(put(tmp_path, name, content))
+    table = open_dataset(put(tmp_path, name, content)).table
     assert [(row["file_name"], row["document"]) for row in table.rows] == [("ré.png", "00411")]
     assert table.numbers("mos") == [0.5]
 
@@ -48,6 +49,15 @@ def test_a_workbook_with_a_title_on_its_second_sheet(tmp_path):
     assert math.isnan(table.numbers("mos")[0])
 
 
+def test_a_merged_cell_counts_in_each_of_its_rows(tmp_path):
+    book = openpyxl.Workbook()
+    for row in ([], [None, "file_name", "document"], [None, "a.png", "x"], [None, "b.png"]):
+        book.active.append(row)
+    book.active.merge_cells("C3:C4")
+    book.save(tmp_path / "a.xlsx")
+    assert read_table(tmp_path / "a.xlsx").column("document") == ["x", "x"]
+
+
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -56,6 +66,7 @@ def test_a_workbook_with_a_title_on_its_second_sheet(tmp_path):
         ("file_name,mos\na,1\na,2\n", "two rows"),
         ("file_name,mos\na,good\n", '"good" in column "mos"'),
         ('file_name,mos\na,"1,234"\n', "decimals or thousands"),
+        ("file_name;mos\na;12,5\nb;1.234\n", "could mark thousands"),
         ('file_name,mos\n"a,1\nb,2\n', "not a readable table"),
     ],
 )
@@ -97,7 +108,7 @@ def test_joining_keeps_both_of_two_columns_with_one_name(tmp_path):
     assert (table.column("score"), table.column("new.Score")) == (["1", "2", "3"], ["9", "8", ""])
 
 
-REPORT = "UNLV-ISRI OCR Accuracy Report Version 5.1\n---\n  10   Characters\n  12   Errors\n{}%  Accuracy\n é"
+REPORT = "UNLV-ISRI OCR Accuracy Report Version 5.1\n---\n  12   Errors\n{}%  Accuracy\n é"
 
 
 def test_smartdoc_qa(tmp_path):

@@ -1,5 +1,6 @@
 """A dataset: a table with one row a page, and the folder that its paths start from."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -13,6 +14,8 @@ from legibly.errors import InputError
 from legibly.image import SUFFIXES
 
 _Key = tuple[str, int]
+
+_SUMMARY_ROW = re.compile(r"(grand )?totals?|sum|mean|average|median", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,7 @@ class Dataset:
         name = cell.replace("\\", "/")
         spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
         paths = [self.root / spelling for spelling in dict.fromkeys(spellings)]
-        return next((path for path in paths[1:] if path.exists()), paths[0])
+        return next(filter(Path.exists, paths), paths[0]) if len(paths) > 1 else paths[0]
 
     def transcription(self, row: Row, page: Page | None = None) -> Path | None:
         """The row's `transcription`, or else `<stem>.gt.txt` or `<stem>.txt` beside the image."""
@@ -52,6 +55,9 @@ class Dataset:
         stem = page_stem(page.path.stem, page.number, page.count)
         beside = (page.path.with_name(stem + suffix) for suffix in (".gt.txt", ".txt", ".TXT"))
         return next((path for path in beside if path.is_file()), None)
+
+    def has_transcriptions(self) -> bool:
+        return any(map(self.transcription, self.table.rows, self.pages()))
 
     def join(self, other: Table) -> "Dataset":
         """Add the columns of another table, matched on `file_name` and `page`.
@@ -111,12 +117,16 @@ def _with_clean_keys(table: Table) -> Table:
         if not row["file_name"]:
             raise InputError(f"{table.name}: data row {index} has no file_name")
         rows.append(row | {"file_name": str(PurePosixPath(row["file_name"].replace("\\", "/")))})
+    # Taken for a page, a spreadsheet's total would outweigh every other row in a correlation.
+    while rows and _SUMMARY_ROW.fullmatch(rows[-1]["file_name"].rstrip(": ")):
+        rows.pop()
+    table = replace(table, rows=rows)
     if "page" in table.columns:
         for row, number in zip(rows, table.numbers("page"), strict=True):
             if row["page"] and not (number >= 1 and number.is_integer()):
                 raise InputError(f'{table.name}: page "{row["page"]}" is not a count from 1')
             row["page"] = int(number) if row["page"] else None
-    return replace(table, rows=rows)
+    return table
 
 
 def _key(row: Row) -> _Key:

@@ -56,6 +56,12 @@ class Table:
                 f'{self.name}: in column "{name}", the comma in "{with_comma[0]}" could mark '
                 "decimals or thousands. Save the numbers without thousands separators."
             )
+        grouped = next((c for c in cells if re.fullmatch(r"-?[1-9]\d{0,2}\.\d{3}", c)), None)
+        if with_comma and grouped:
+            raise InputError(
+                f'{self.name}: column "{name}" has decimal commas, so the point in "{grouped}" '
+                "could mark thousands. Save the numbers without thousands separators."
+            )
         numbers = []
         for index, cell in enumerate(cells, start=1):
             try:
@@ -120,8 +126,10 @@ def _grids(path: Path, key: str) -> Iterator[Iterable[Sequence[Any]]]:
         if path.suffix.lower() in WORKBOOKS:
             from python_calamine import load_workbook
 
-            book = load_workbook(io.BytesIO(path.read_bytes()), load_merged_cells=False)
-            yield from (book.get_sheet_by_name(name).to_python() for name in book.sheet_names)
+            book = load_workbook(io.BytesIO(path.read_bytes()))
+            merges = path.suffix.lower() != ".ods"  # The reader does not know those of ODS.
+            for name in book.sheet_names:
+                yield _sheet_grid(book.get_sheet_by_name(name, load_merged_cells=merges), merges)
         elif path.suffix.lower() in (".jsonl", ".json"):
             yield _json_grid(read_text(path))
         else:
@@ -131,6 +139,15 @@ def _grids(path: Path, key: str) -> Iterator[Iterable[Sequence[Any]]]:
     except Exception as error:
         cause = getattr(error, "strerror", None) or f"not a readable table ({error})"
         raise InputError(f"{path}: {cause}") from error
+
+
+def _sheet_grid(sheet: Any, merges: bool) -> list[list[Any]]:
+    """A cell that is merged down, as a `document` often is, counts in each of its rows."""
+    grid: list[list[Any]] = sheet.to_python(skip_empty_area=False)
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges if merges else ():
+        for line in grid[top + 1 : bottom + 1]:
+            line[column : column + 1] = grid[top][column : column + 1]
+    return grid
 
 
 def _json_grid(text: str) -> list[list[Any]]:
