@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from dataclasses import dataclass
 from itertools import chain, islice
+from tempfile import TemporaryDirectory
 from typing import Any, Generic, TypeVar
 
 from legibly.errors import UsageError, explain
@@ -72,6 +73,8 @@ class _Loop(Generic[Item, Result]):
         self._jobs: int = jobs or loky.cpu_count()
         self._executor = executor
         self._own_pool: Any = None
+        # A killed worker cannot remove its temporary copies of users' pages, so this process does.
+        self._scratch = TemporaryDirectory(prefix="legibly-", ignore_cleanup_errors=True)
         self._pending: deque[tuple[list[Item], Future[Any]]] = deque()
 
     def results(self, items: Iterator[Item]) -> Iterator[tuple[Item, Result | Failure]]:
@@ -118,7 +121,10 @@ class _Loop(Generic[Item, Result]):
             # loky replaces a worker whose memory has grown, as it does on meeting a large page.
             warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
             self._executor = self._own_pool = loky.ProcessPoolExecutor(
-                self._jobs, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+                self._jobs,
+                initializer=_start_worker,
+                initargs=(os.getpid(),),
+                env=_ONE_THREAD | {"TMPDIR": self._scratch.name},
             )
         try:
             return self._executor.submit(_run_chunk, self._function, chunk)
@@ -138,6 +144,7 @@ class _Loop(Generic[Item, Result]):
             for _, future in self._pending:
                 future.cancel()
         self._drop_executor()
+        self._scratch.cleanup()
 
 
 def _run_chunk(

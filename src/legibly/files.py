@@ -90,8 +90,10 @@ class OutputFolder:
     def __init__(self, root: Path, inputs: Iterable[Path] = (), receipts: Path | None = None):
         self.root = Path(root)
         self._receipts = receipts or self.root / ".legibly"
-        self._inputs = {Path(path).resolve() for path in inputs}
-        if self.root.resolve() in self._inputs:
+        # This object travels to workers with every page, so it keeps only the inputs at risk.
+        inside, resolved = self.root.resolve(), (Path(path).resolve() for path in inputs)
+        self._inputs = {path for path in resolved if path.is_relative_to(inside)}
+        if inside in self._inputs:
             raise UsageError(f"{root} is also an input. Choose another folder for the results.")
         if self.root.exists() and not self.root.is_dir():
             raise UsageError(f"{root} is a file, and a folder is needed.")
@@ -119,10 +121,12 @@ class OutputFolder:
     @contextmanager
     def open(self, name: str, recipe: str = "") -> Iterator[BinaryIO]:
         """Stream into `name`, which appears whole or not at all."""
-        old_receipt = self.check(name)
         with _draft_of(self.root / name) as draft:
             with draft.open("wb") as stream:
                 yield stream
+            old_receipt = self.check(
+                name
+            )  # Last, since the user may save a file during a long job.
             receipt = self._receipt(name, draft)
             assert receipt is not None
             write_atomic(receipt, recipe)

@@ -2,12 +2,14 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from functools import partial
 from itertools import count, islice
 from multiprocessing import get_context
 from operator import call
+from pathlib import Path
 
 import psutil
 import pytest
@@ -45,6 +47,15 @@ def test_workers_use_one_thread():
         return cv2.getNumThreads(), os.environ["OMP_NUM_THREADS"]
 
     assert {result for _, result in run(threads, range(2), jobs=1)} == {(1, "1")}
+
+
+def test_a_killed_worker_leaves_no_temporary_file(tmp_path):
+    def crash(_):
+        (tmp_path / "left").write_text(tempfile.mkdtemp())
+        os._exit(9)
+
+    list(run(lambda number: number and crash(number), range(2), jobs=1))
+    assert not Path((tmp_path / "left").read_text()).exists()
 
 
 @pytest.mark.parametrize(("stop", "code"), [(signal.SIGINT, 130), (signal.SIGKILL, -9)])

@@ -38,6 +38,12 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path):
     assert (tmp_path / "a.txt").read_text() == "old"
 
 
+def test_a_file_that_appears_during_the_work_is_kept(tmp_path):
+    with pytest.raises(UsageError, match="did not write"), OutputFolder(tmp_path).open("a.txt"):
+        (tmp_path / "a.txt").write_text("mine")
+    assert (tmp_path / "a.txt").read_text() == "mine"
+
+
 def test_a_lone_result_may_be_rewritten_but_not_when_it_is_an_input(tmp_path):
     path = tmp_path / "scores.csv"
     write_output(path, "one")

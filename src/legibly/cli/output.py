@@ -49,8 +49,12 @@ def emit_text(pieces: Iterable[str], output: Path | None = None) -> None:
         with open_output(output) as stream:
             stream.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
     elif sys.stdout.isatty():
+        # A progress bar wraps stdout, and loses the line that is unfinished when it ends.
+        unfinished = ""
         for piece in pieces:
-            sys.stdout.write(piece)  # Looked up each time: the progress bar wraps it.
+            lines, newline, unfinished = (unfinished + piece).rpartition("\n")
+            sys.stdout.write(lines + newline)
+        sys.stdout.write(unfinished)
     else:
         for piece in pieces:
             sys.stdout.buffer.write(piece.encode(errors="surrogateescape"))
@@ -102,7 +106,9 @@ class Tally:
                 self.failed += 1
                 name = row.get("file_name", "")
                 if self.failed <= _ERRORS_NAMED:
-                    self._first_errors.append(error if name in error else f"{name}: {error}")
+                    line = error if name in error else f"{name}: {error}"
+                    page = row.get("page") or 1
+                    self._first_errors.append(f"{line} (page {page})" if page > 1 else line)
             yield row
 
     def finish(self) -> None:
