@@ -3,10 +3,13 @@ import json
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 from scipy import stats
 
-from legibly.dataset import table_text
+from legibly.bench.collect import collect
+from legibly.dataset import open_dataset, table_text
 from legibly.image import encode, read_image
+from legibly.score.methods import method_named
 
 MARKUP = "<img src=x onerror=alert(1)>$\\frac$"
 
@@ -122,6 +125,26 @@ def test_scores_join_back_without_editing(cli, blurred, tmp_path):
     assert found["column:score"]["plcc"] == pytest.approx(found["laplacian"]["plcc"])
 
 
+def test_a_reference_is_paged_and_turned_as_its_shot_is(tmp_path):
+    first, second = map(
+        Image.fromarray, np.random.default_rng(0).integers(0, 256, (2, 20, 30), "u1")
+    )
+    for name in ("shot.tif", "sharp.tif"):
+        first.save(tmp_path / name, save_all=True, append_images=[second])
+    (tmp_path / "metadata.csv").write_text(
+        "file_name,page,reference,sideways,mos\nshot.tif,1,sharp.tif,true,1\nshot.tif,2,sharp.tif,,2"
+    )
+    methods = [method_named("psnr"), method_named("PSNR")]
+    [psnr] = collect(open_dataset(tmp_path), "mos", methods, jobs=1).methods
+    assert psnr.values.tolist() == [100, 100]
+
+
+def test_what_a_users_function_prints_stays_out_of_the_results(tmp_path, capsys):
+    (tmp_path / "loud.py").write_text("print('a')\ndef score(image):\n    print('b')\n    return 1")
+    assert method_named(f"{tmp_path / 'loud.py'}:score")(np.zeros((2, 2), "u1")).score == 1
+    assert capsys.readouterr() == ("", "a\nb\n")
+
+
 def test_enhancers_before_and_after(cli, blurred, tmp_path):
     for index in range(4):
         (tmp_path / f"{index}.jpg").write_bytes(encode(read_image(blurred / "sharp.png"), "jpeg"))
@@ -147,7 +170,9 @@ def test_enhancers_before_and_after(cli, blurred, tmp_path):
         (["--method", "nothing"], "unknown method"),
         (["--method", "nothing:here"], "cannot load"),
         (["--by", "nothing"], "has no column"),
-        (["-o", "metadata.csv"], "did not write"),
+        (["-o", "metadata.csv"], "also an input"),
+        (["-o", "a.html", "--report", "a.html"], "same file"),
+        (["--enhancer", "legibly", "--target", "quality"], "a column cannot say"),
     ],
 )
 def test_wrong_usage(cli, blurred, options, message):

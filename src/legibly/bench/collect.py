@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -12,8 +12,9 @@ import numpy as np
 from legibly import batch
 from legibly.bench.statistics import Vector
 from legibly.dataset import Dataset, Page, Table
+from legibly.dataset.pages import count_or_explain
 from legibly.errors import InputError, LegiblyError, UsageError, explain
-from legibly.image import Pixels, read_image
+from legibly.image import Pixels
 from legibly.ocr.cache import read_cached
 from legibly.ocr.ground_truth import OcrTarget
 from legibly.score.methods import FULL_REFERENCE, NO_REFERENCE, Method, OcrConfidence
@@ -48,12 +49,18 @@ class Task(NamedTuple):
     row: int
     page: Page
     transcription: Path | None
-    reference: Path | None
+    reference: Page | None
 
 
 def tasks_of(dataset: Dataset) -> Iterator[Task]:
+    count_once = cache(count_or_explain)
     for index, (row, page) in enumerate(zip(dataset.table.rows, dataset.pages(), strict=True)):
-        reference = dataset.path(row["reference"]) if row.get("reference") else None
+        reference = None
+        if row.get("reference"):  # It is turned as the shot is, and paged alike if it has pages.
+            path = dataset.path(row["reference"])
+            count, error = count_once(path)
+            number = page.number if count > 1 else 1
+            reference = replace(page, path=path, number=number, count=count, error=error)
         yield Task(index, page, dataset.transcription(row, page), reference)
 
 
@@ -79,6 +86,7 @@ def collect(
 ) -> Trial:
     """Decode each page once for all methods. A method given as "column:NAME" needs no image."""
     table = dataset.table
+    methods = list({getattr(each, "name", each): each for each in methods}.values())
     if any(isinstance(each, Method) and each.needs_reference for each in methods):
         table.column("reference")
     ocr = target if isinstance(target, OcrTarget) else None
@@ -160,13 +168,13 @@ def _judge(
     return accuracy, [answer(method) for method in methods]
 
 
-def aligned_pair(shot: Pixels, reference: Path | None, grey: bool) -> tuple[Pixels, Pixels]:
+def aligned_pair(shot: Pixels, reference: Page | None, grey: bool) -> tuple[Pixels, Pixels]:
     """The shot on its reference's pixel grid, and the reference."""
     from legibly.geometry import align
 
     if reference is None:
         raise InputError("the row has no reference")
-    sharp = read_image(reference, grey=grey)
+    sharp = reference.read(grey=grey)
     return align(shot, sharp), sharp
 
 

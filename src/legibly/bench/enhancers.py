@@ -87,6 +87,9 @@ def try_enhancers(
     jobs: int | None = None,
     watch: Watch = lambda pages, _: pages,
 ) -> Changes:
+    if any(method.needs_reference for method in methods):
+        dataset.table.column("reference")
+    methods = list({method.name: method for method in methods}.values())
     measures = [*([ocr.column] if ocr else []), *(method.name for method in methods)]
     names = [enhancer.name for enhancer in enhancers]
     changes = Changes(

@@ -24,6 +24,7 @@ def leaderboard(trial: Trial, by: Sequence[str] = (), resamples: int = 1000, see
     known = ~np.isnan(target)
     bootstrap, unit = bootstrap_for(table, known, resamples, seed)
     documents = groups_of(table, "document", known) if table.find("document") else {}
+    documents.pop("", None)
     entries: list[tuple[Scores, Row]] = []
     draws = {}
     for method in trial.methods:

@@ -43,7 +43,7 @@ def ocr_target(
             f'the target "{asked}" is neither a column ({", ".join(dataset.table.columns)}) '
             f"nor an OCR measure ({', '.join(MEASURES)})"
         )
-    if not any(map(dataset.transcription, dataset.table.rows)):
+    if not dataset.has_transcriptions():
         raise UsageError(
             f"{dataset.table.name} has no transcriptions (<stem>.txt) to measure OCR against. "
             f"Add them, or choose a --target among: {', '.join(dataset.table.columns)}"

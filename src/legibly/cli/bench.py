@@ -51,24 +51,31 @@ def command(
     from legibly.dataset import open_dataset
     from legibly.errors import UsageError
     from legibly.files import check_output, write_output
-    from legibly.ocr.ground_truth import Comparison
+    from legibly.ocr.ground_truth import MEASURES, Comparison
     from legibly.score.methods import FULL_REFERENCE, method_named
 
     joins: list[Path] = join or []
-    for path in (output, report):
-        check_output(path, [dataset, *joins])
+    if report and output and report.resolve() == output.resolve():
+        raise UsageError("-o and --report name the same file")
     pages = open_dataset(dataset, joins)
+    for path in (output, report):
+        check_output(path, [dataset, Path(pages.table.name), *joins])
     groups, names = by or [], list(dict.fromkeys(method or []))
     for column in groups:
         pages.table.column(column)
     comparison = Comparison(ignore_case, ignore_spaces)
     watch = partial(progress, label="Judging")
+    columns = {name: name.removeprefix("column:") for name in names if name[:7] == "column:"}
 
     if enhancer:
-        rows = pages.table.rows
-        if not names and any(row.get("reference") for row in rows):
+        if columns or (target and not target.lower().endswith(MEASURES)):
+            raise UsageError(
+                "a column cannot say what an enhancer changed. Use a --method that reads images, "
+                f"or a --target among: {', '.join(MEASURES)}"
+            )
+        if not names and any(row.get("reference") for row in pages.table.rows):
             names = list(FULL_REFERENCE)
-        needs_ocr = target or not names or any(map(pages.transcription, rows))
+        needs_ocr = target or not names or pages.has_transcriptions()
         ocr = ocr_target(pages, target, engine, lang, comparison) if needs_ocr else None
         measures = [method_named(name, engine or "tesseract", lang) for name in names]
         chosen = [enhancers.enhancer_named(name) for name in dict.fromkeys(enhancer)]
@@ -80,7 +87,6 @@ def command(
 
             write_output(report, enhancers_report(changes, summary))
     else:
-        columns = {name: name.removeprefix("column:") for name in names if name[:7] == "column:"}
         taken = frozenset(pages.table.find(column) or "" for column in columns.values())
         truth = choose_target(pages, target, engine, lang, comparison, taken)
         methods = [

@@ -143,4 +143,6 @@ def _span(interval: tuple[float, float] | None) -> str | None:
 def _failures(name: str, entry: Row) -> Iterator[str]:
     if entry["failed"]:
         [(error, times)] = Counter(each["error"] for each in entry["failures"]).most_common(1)
-        yield f"\n{name} failed on {entry['failed']} pages; on {times}: {show(error)}\n"
+        pages = f"{entry['failed']} of {entry['failed'] + entry['pages']} pages"
+        which = f", {times} of them with" if times < entry["failed"] else ""
+        yield f"\n{name} failed on {pages}{which}: {show(error)}\n"

@@ -44,10 +44,12 @@ def _pairs(method: Scores, trial: Trial) -> tuple[Vector, Vector, Vector]:
 
 
 def _miss(trial: Trial, index: int, score: float, expected: float) -> Row:
-    row = trial.dataset.table.rows[index]
+    page = trial.dataset.page(trial.dataset.table.rows[index])
     return {
-        "name": row["file_name"],
-        "picture": page_uri(trial.dataset.page(row)),
+        "name": f"{page.name}, page {page.number}"
+        if max(page.count, page.number) > 1
+        else page.name,
+        "picture": page_uri(page),
         "score": score,
         "expected": expected,
         "target": trial.target.values[index],
