@@ -41,7 +41,9 @@ def _trial(page_dewarp: str, path: Path) -> list[list[float]]:
 
 
 if __name__ == "__main__":
-    results = each(partial(_trial, sys.argv[1]), held_out(sample=True))
+    sample = held_out(sample=True)
+    one_of_each_shape = [sample[3 * shape + shape % 3] for shape in range(6)]
+    results = each(partial(_trial, sys.argv[1]), one_of_each_shape)
     for tool, (recall, seconds, failed) in zip(TOOLS, results.transpose(1, 2, 0), strict=True):
         print(
             f"{tool}: recall {recall.mean():.3f}, {seconds.mean():.2f} s a page "
