@@ -43,7 +43,7 @@ class MockFanuc:
         self.place = [500.0, 0.0, 400.0, 180.0, 0.0, 0.0]
         self.moves, self.connections = [], 0
         self.can_reach = lambda target: True
-        self.hang_at_move = None
+        self.hang_at_move = self.stall_at_move = None
         self.slow_speed_mm_s = 100  # only moves at this speed take their real time
         self.is_moving = False
         self._listener = socket.create_server(("127.0.0.1", 0))
@@ -76,6 +76,8 @@ class MockFanuc:
         self.moves.append((target, speed))
         if len(self.moves) == self.hang_at_move:
             return None
+        if len(self.moves) == self.stall_at_move:
+            return "0:success"
         if not self.can_reach(target):
             return "1:position-is-not-reachable"
         if speed == self.slow_speed_mm_s:

@@ -115,6 +115,22 @@ def test_an_arm_that_stands_outside_the_workspace_is_left_there(arm, plan, fanuc
     assert not fanuc.moves
 
 
+def test_a_sweep_does_not_start_from_outside_the_workspace(arm, plan, fanuc):
+    arm.move(plan[2])
+    fanuc.place[2] = 20
+    with pytest.raises(Obstacle, match="Jog"):
+        arm.sweep(plan[2], lambda: Photo(b"", {}))
+    assert len(fanuc.moves) == 1
+
+
+@pytest.mark.parametrize("stalled_move", [1, 2])
+def test_a_sweep_that_ends_in_the_wrong_place_ends_the_run(arm, plan, fanuc, stalled_move):
+    fanuc.stall_at_move = stalled_move
+    with pytest.raises(RigError, match="away from its target"):
+        arm.sweep(plan[2], lambda: Photo(b"", {}))
+    assert len(fanuc.moves) == stalled_move
+
+
 def test_the_camera_fires_in_mid_motion(arm, plan, fanuc):
     photo = arm.sweep(plan[2], lambda: Photo(b"", {"moving": fanuc.is_moving}))
     assert photo.read_back["moving"]

@@ -168,6 +168,18 @@ def test_a_png_is_stored_as_the_jpeg_that_its_name_promises(shoot, tmp_path):
     assert image_format((tmp_path / "out" / first["file_name"]).read_bytes()) == "jpeg"
 
 
+def test_a_shot_that_could_not_be_focused_is_not_called_sharp(shoot):
+    camera = FakeCamera()
+    camera.focus = lambda shot: {"focus_control": "clamped"}
+    assert {row["distortion"] for row in shoot(camera)} == {""}
+
+
+def test_another_commands_table_is_not_replaced(shoot, tmp_path):
+    OutputFolder(tmp_path / "out").write("metadata.csv", "file_name,strength\n")
+    with pytest.raises(UsageError, match="another dataset"):
+        shoot(FakeCamera())
+
+
 def test_a_skipped_reference_is_not_pointed_to_until_it_is_taken(shoot, plan):
     rows = shoot(FakeCamera(Obstacle("jammed")), FakeOperator(jammed=runner.SKIP))
     assert (len(rows), rows[0]["reference"]) == (11, "")

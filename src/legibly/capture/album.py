@@ -35,7 +35,8 @@ class Album:
 
     def open(self, plan: Sequence[Shot]) -> None:
         """Find what is done. Refuses, before any work, to replace or mix with anything else."""
-        self.folder.check(_TABLE)
+        if self.folder.check(_TABLE) and not self._shelf.is_dir():
+            raise UsageError(f"{self.folder.root} holds another dataset. Choose another folder.")
         self._order = {shot.file_name: index for index, shot in enumerate(plan)}
         for path in self._shelf.glob("*.json"):
             record = _read_record(path)

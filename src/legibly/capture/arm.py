@@ -12,14 +12,13 @@ from scipy.spatial.transform import Rotation
 
 from legibly.capture.fanuc import Controller
 from legibly.capture.plan import Shot
-from legibly.capture.protocol import Positive, Section
+from legibly.capture.protocol import Positive, Section, Speed
 from legibly.capture.rig import Obstacle, Photo, RigError, ShotError
 from legibly.dataset import Row
 from legibly.errors import UsageError
 
 _Millimetres = Annotated[float, Field(ge=-10_000, le=10_000)]
 _Point = tuple[_Millimetres, _Millimetres, _Millimetres]
-_Speed = Annotated[float, Field(ge=1, le=2000)]
 
 _FIRE_AT = 0.3  # of a sweep: up to speed, with the rest left for the shutter's lag
 _ARRIVED_MM, _ARRIVED_DEG = 1.0, 0.5
@@ -45,8 +44,8 @@ class ArmSettings(Section):
     """From +X to the page's right, about +Z."""
     workspace_min_mm: _Point
     workspace_max_mm: _Point
-    max_speed_mm_s: _Speed = 100
-    speed_mm_s: _Speed = 50
+    max_speed_mm_s: Speed = 100
+    speed_mm_s: Speed = 50
     acceleration_percent: int = Field(20, ge=1, le=100)
     max_turn_deg: float = Field(30, gt=0, le=80)
     """How far the tool may be turned from looking straight down at the page."""
@@ -147,24 +146,14 @@ class Arm:
         self._controller.close()
 
     def move(self, shot: Shot) -> Row:
-        move = moves_of(shot, self._settings)[0]
-        if not _has_arrived(place := self._controller.position(), move):
-            # Somebody may have jogged the arm since the last shot.
-            if breach := next(_breaches(place, self._settings), None):
-                raise Obstacle(f"Jog the arm over the page first. Where it stands, {breach}.")
-            self._send(move)
-            time.sleep(self._settings.settle_s)
-            if not _has_arrived(place := self._controller.position(), move):
-                raise RigError(
-                    f"the arm stopped at {place}, short of its target. Check its frames."
-                )
+        place = self._come_to_rest(moves_of(shot, self._settings)[0])
         names = "x_mm", "y_mm", "z_mm", "w_deg", "p_deg", "r_deg"
         return {"positioner": "fanuc"} | {f"arm_{n}": v for n, v in zip(names, place, strict=True)}
 
     def sweep(self, shot: Shot, fire: Callable[[], Photo]) -> Photo:
         assert shot.motion
         _, start, end = moves_of(shot, self._settings)
-        self._send(start)
+        self._come_to_rest(start)
 
         def travel() -> float:
             self._send(end)
@@ -178,6 +167,7 @@ class Arm:
                 fired, photo = time.monotonic(), None if moving.done() else fire()
             finally:
                 ended = moving.result()  # the arm's fault outranks the camera's
+                self._confirm_arrival(end)
         if photo is None or fired + photo.shutter_s > ended:
             raise ShotError(
                 "The arm stopped before the photo was done, so it may not be blurred. "
@@ -185,6 +175,25 @@ class Arm:
             )
         timing = {"sweep_s": round(ended - began, 3), "fired_at_s": round(fired - began, 3)}
         return replace(photo, read_back=photo.read_back | timing)
+
+    def _come_to_rest(self, move: Move) -> list[float]:
+        if _has_arrived(place := self._controller.position(), move):
+            return place
+        # Somebody may have jogged the arm since its last move.
+        if breach := next(_breaches(place, self._settings), None):
+            raise Obstacle(f"Jog the arm over the page first. Where it stands, {breach}.")
+        self._send(move)
+        time.sleep(self._settings.settle_s)
+        return self._confirm_arrival(move)
+
+    def _confirm_arrival(self, move: Move) -> list[float]:
+        """The driver reports success whenever its motion program returns, wherever the arm is."""
+        if not _has_arrived(place := self._controller.position(), move):
+            raise RigError(
+                f"the arm stopped at {place}, away from its target. "
+                "Check its frames and the driver's version."
+            )
+        return place
 
     def _send(self, move: Move) -> None:
         if move not in self._allowed:

@@ -1,4 +1,4 @@
-"""The socket protocol of a Fanuc controller that runs fanucpy's MAPPDK driver.
+"""The socket protocol of a Fanuc controller that runs the MAPPDK driver of fanucpy 0.1.14.
 
 Written from that driver's documented behaviour and tested against a mock, never a real arm.
 """
@@ -85,4 +85,4 @@ def _is_whole(reply: bytes) -> bool:
 def move_command(target: Sequence[float], speed_mm_s: float, acceleration_percent: int) -> str:
     """A linear move that stops exactly. The driver reads by column, so every width is fixed."""
     values = ":".join(f"{round(value, 6) + 0.0:+014.6f}" for value in target)
-    return f"movep:{max(int(speed_mm_s), 1):04}:{acceleration_percent:04}:000:1:6:{values}"
+    return f"movep:{int(speed_mm_s):04}:{acceleration_percent:04}:000:1:6:{values}"

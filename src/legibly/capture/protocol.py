@@ -14,6 +14,8 @@ from legibly.files import read_text
 SMARTDOC_QA = Path(__file__).with_name("smartdoc-qa.toml")
 
 Positive = Annotated[float, Field(gt=0)]
+Speed = Annotated[float, Field(ge=1, le=2000)]
+_Centimetres = Annotated[float, Field(ge=2)]  # less is metres by mistake: no phone gets so near
 _Angle = Annotated[float, Field(ge=-75, le=75)]
 
 
@@ -41,7 +43,7 @@ class Lighting(Section):
 class Motion(Section):
     """A pass through the pose, across the line of sight. Direction 0 is right and 90 is down."""
 
-    speed_mm_s: Positive
+    speed_mm_s: Speed
     length_mm: Positive = 100
     direction_deg: float = 0
     bend_deg: float = 0
@@ -49,7 +51,7 @@ class Motion(Section):
 
 
 class Focus(Section):
-    cm: Positive
+    cm: _Centimetres
     level: int | None = None
     setting: int | None = None
 
@@ -58,7 +60,7 @@ class Series(Section):
     name: str
     code: str = ""
     lights: list[str] = Field(min_length=1)
-    poses: list[tuple[_Angle, _Angle, Positive]] = Field(min_length=1)
+    poses: list[tuple[_Angle, _Angle, _Centimetres]] = Field(min_length=1)
     motions: list[str] = []
     focus: dict[str, dict[str, Focus]] = {}
     """By phone, then by the blur's name."""

@@ -69,7 +69,7 @@ def _attempt(rig: Rig, shot: Shot, attempt: int) -> tuple[bytes, Row]:
     fire = partial(camera.fire, shot)
     photo = rig.positioner.sweep(shot, fire) if shot.motion else fire()
     jpeg, facts = _checked(photo.data)
-    if shot.focus and read_back.get("focus_control") in _FOCUS_FAULTS:
+    if read_back.get("focus_control") in _FOCUS_FAULTS:
         facts |= {"distortion": None, "level": None}  # the blur is not the one that was planned
     return jpeg, read_back | photo.read_back | facts | {"attempts": attempt}
 
@@ -153,5 +153,5 @@ class _Session:
         fault = _FOCUS_FAULTS.get(read_back.get("focus_control", ""))
         return None, fault and (
             f"{shot.phone} {fault}. Its shots are kept, with that noted under focus_control, "
-            "and those meant to be out of focus get no distortion or level."
+            "and those that it affects get no distortion or level."
         )

@@ -133,9 +133,12 @@ def run_plan(
     from legibly.capture.protocol import read_protocol
     from legibly.capture.simulated import Studio
     from legibly.cli.output import note
+    from legibly.errors import UsageError
     from legibly.files import fingerprint
 
     _refuse_options(context, _REAL_ONLY if rig == "simulated" else _SIMULATED_ONLY, rig)
+    if inputs and max_lines:
+        raise UsageError("--max-lines cuts generated pages, and cannot cut your own")
     rules = read_protocol(protocol)
     pages = dict(enumerate(originals.own_pages(inputs or [], output, documents), start=1))
     plan = select(make_plan(rules, len(pages) or documents, phone or ()), only or ())
