@@ -1,5 +1,8 @@
+import base64
 import csv
 import json
+import re
+import sys
 
 import numpy as np
 import pytest
@@ -7,9 +10,11 @@ from PIL import Image
 
 from legibly.dataset import open_dataset
 from legibly.degrade import DISTORTIONS, series
+from legibly.errors import UsageError
 from legibly.files import OutputFolder
 from legibly.image import read_image
 from legibly.rank import Campaign
+from legibly.report.degrade import contact_sheet
 
 JSON = "--format", "json", "--jobs", 1
 
@@ -107,6 +112,43 @@ def test_a_dataset_keeps_its_documents_and_transcriptions(pages, tmp_path):
     assert source.load(grey=True)[1:] == (b"words", {"document": "007", "source": "a.png"})
 
 
+def write_dataset(inputs, distortion, root):
+    sources, folder = series.scanned_pages(inputs), OutputFolder(root)
+    pages = series.write_images(sources, series.Series([distortion], 1), folder, jobs=1)
+    rows = [row for page in pages for row in page]
+    series.write_metadata(rows, folder)
+    return rows
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse some of these names")
+def test_any_reader_finds_the_images_of_oddly_named_pages(pages, tmp_path):
+    names = " a.png", "=a.png", "a\\b.png", "caf\udce9.png", "café.png"
+    for name in names:
+        (tmp_path / name).write_bytes((pages / "00411.png").read_bytes())
+    out = tmp_path / "out"
+    write_dataset([tmp_path / name for name in names], "noise", out)
+    assert [row["document"] for row in rows_of(out)[::2]] == ["_a", "_a_2", "a_b", "caf_", "café"]
+    assert all((out / row["file_name"]).is_file() for row in rows_of(out))
+    assert [page.error for page in open_dataset(out).pages()] == [None] * 10
+
+
+def test_another_commands_table_is_not_replaced(pages, tmp_path):
+    OutputFolder(tmp_path).write("metadata.csv", "file_name,rig\nphoto.jpg,real\n")
+    with pytest.raises(UsageError, match="another kind of dataset"):
+        write_dataset([pages / "00411.png"], "noise", tmp_path)
+
+
+def test_the_contact_sheet_looks_where_the_fault_is(examples, tmp_path):
+    rows = write_dataset([examples / "letter.jpg"], "shadow", tmp_path)
+    # A shadow of its own, over the letter's sparse top.
+    shaded = read_image(tmp_path / rows[0]["file_name"]).copy()
+    shaded[: len(shaded) // 3] //= 4
+    Image.fromarray(shaded).save(tmp_path / rows[1]["file_name"], compress_level=1)
+    details = re.findall(r'class="detail" src="[^,]*,([^"]*)', contact_sheet(rows, tmp_path))
+    clean, dark = (read_image(base64.b64decode(detail)).mean() for detail in details)
+    assert dark < clean / 2
+
+
 def test_a_bad_file_is_named_and_the_rest_goes_on(cli, pages, tmp_path):
     (tmp_path / "cut.png").write_bytes((pages / "00411.png").read_bytes()[:900])
     done = cli("degrade", tmp_path / "cut.png", pages / "00411.png", "-j1", "-o", tmp_path / "out")
@@ -122,6 +164,8 @@ def test_a_bad_file_is_named_and_the_rest_goes_on(cli, pages, tmp_path):
         ([], "--generate"),
         (["--generate", 1, "-d", "smudge"], "focus_blur"),
         (["--generate", 1, "--category", "poem"], "receipt"),
+        (["scan.pdf", "--dpi", 150], "--generate"),
+        (["scan.pdf", "-d", "noise", "--verso", "back.png"], "bleed_through"),
     ],
 )
 def test_wrong_usage_writes_nothing(cli, tmp_path, options, cause):
@@ -146,3 +190,11 @@ def test_the_contact_sheet_shows_every_level_and_keeps_names_as_text(cli, pages,
     assert tab.inner_text("h2") == source.stem
     assert tab.locator("strong").all_inner_texts() == ["Clean", "Level 1", "Level 2", "Level 3"]
     assert tab.evaluate("[...document.images].every(image => image.naturalWidth > 50)")
+
+
+def test_the_python_in_the_manual_works(examples):
+    manual = (examples.parent / "docs" / "degrade.md").read_text("utf-8")
+    names = {}
+    exec(re.search(r"(?s)```python(.*?)```", manual)[1], names)
+    assert names["pixels"].shape == names["blurred"].shape == names["page"].pixels.shape
+    assert names["strip"].text.count("\n") <= 4

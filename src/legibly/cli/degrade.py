@@ -63,7 +63,9 @@ def command(
             rich_help_panel=_GENERATED,
         ),
     ] = None,
-    dpi: Annotated[int, Option(help="Their resolution.", rich_help_panel=_GENERATED)] = 300,
+    dpi: Annotated[
+        int | None, Option(help="Their resolution. Default: 300.", rich_help_panel=_GENERATED)
+    ] = None,
     seed: options.SeedOption = 0,
     jobs: options.JobsOption = None,
     format: options.FormatOption = None,
@@ -73,7 +75,7 @@ def command(
 
     Writes the images, DIR/metadata.csv and DIR/contact-sheet.html. Run it again to resume.
     """
-    from legibly.cli.output import Tally, emit, note, progress
+    from legibly.cli.output import emit, note, progress, raise_for_failures
     from legibly.dataset import Page
     from legibly.degrade import DISTORTIONS, documents, series
     from legibly.errors import InputError, UsageError
@@ -83,10 +85,12 @@ def command(
     inputs = inputs or []
     if not inputs and not generate:
         raise UsageError("name some pages to degrade, or make some up with --generate N")
-    if (category or language) and not generate:
-        raise UsageError("--category and --language describe generated pages: add --generate N")
+    if (category or language or dpi) and not generate:
+        raise UsageError("--category, --language and --dpi are only for pages from --generate N")
     names = distortion or ["bleed_through", "jpeg2000"]
     names = [each for name in names for each in (DISTORTIONS if name == "all" else [name])]
+    if verso and "bleed_through" not in names:
+        raise UsageError("--verso is for bleed-through: add -d bleed_through")
     back = Page(verso, verso.name, verso.stem) if verso else None
     plan = series.Series(names, levels, strongest, seed, grey, back)
     if back:
@@ -96,17 +100,17 @@ def command(
     folder.check(CONTACT_SHEET)
     check_output(report, read)
     sources = series.scanned_pages(inputs, skip=output) + series.generated_pages(
-        generate, category or documents.CATEGORIES, language or [None], dpi, seed
+        generate, category or documents.CATEGORIES, language or [None], dpi or 300, seed
     )
     if not sources:
         raise InputError(f"there are no images in {', '.join(map(str, inputs))}")
 
-    tally, rows = Tally(), []
+    rows, last_rows = [], []
     pages = progress(series.write_images(sources, plan, folder, jobs), len(sources), "Degrading")
     for page_rows in pages:
         rows += [row for row in page_rows if "error" not in row]
         # A page's errors come after its images, so its last row tells whether it failed.
-        list(tally.watch(page_rows[-1:]))
+        last_rows.append(page_rows[-1])
     if rows:
         columns = series.write_metadata(rows, folder)
         html = contact_sheet(rows, output, jobs)
@@ -120,4 +124,4 @@ def command(
             note(f"Each image's row is in {output / series.METADATA}. Look them over in {sheet}")
         else:
             emit(rows, columns, format)
-    tally.finish()
+    raise_for_failures(last_rows, len(sources))

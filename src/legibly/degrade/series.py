@@ -1,30 +1,43 @@
 """Write a dataset in which every page appears clean and at each level of each distortion."""
 
+import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from importlib.metadata import version
 from itertools import cycle, groupby
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from legibly import batch
-from legibly.dataset import Dataset, Page, Table, find_pages, open_dataset, table_text
+from legibly.dataset import (
+    Dataset,
+    Page,
+    Row,
+    Table,
+    find_pages,
+    open_dataset,
+    read_table,
+    table_text,
+)
+from legibly.dataset.pages import Stems
 from legibly.degrade import documents
 from legibly.degrade.distortions import DISTORTIONS, distortion_named, measure_x_height, prepare
 from legibly.errors import UsageError
 from legibly.files import OutputFolder, fingerprint
 from legibly.image import Pixels, encode
 
-Row = dict[str, Any]
 METADATA = "metadata.csv"
 CLEAN = "none"
 _FIRST_COLUMNS = (
     *("file_name", "document", "reference", "transcription"),
     *("distortion", "level", "strength", "defect"),
 )
+# A table cannot name these as they are: the start of a formula or of a hidden file, a leading
+# space, Windows' separator, control characters, and bytes that are not UTF-8.
+_UNFIT_FOR_A_NAME = re.compile(r"^[\s'=+@.-]|[\\\x00-\x1f\ud800-\udfff]")
 
 
 def _rng(seed: int, *names: str) -> np.random.Generator:
@@ -36,18 +49,15 @@ def _rng(seed: int, *names: str) -> np.random.Generator:
 class Scanned:
     """A page of the user's."""
 
+    stem: str
     page: Page
     document: str
     transcription: Path | None
 
-    @property
-    def stem(self) -> str:
-        return self.page.stem
-
     def load(self, grey: bool) -> tuple[Pixels, bytes | None, Row]:
         text = self.transcription.read_bytes() if self.transcription else None
-        about = {"document": self.document, "source": self.page.name}
-        return self.page.read(grey=grey), text, about
+        source = os.fsencode(self.page.name).decode(errors="replace")  # The table must stay UTF-8.
+        return self.page.read(grey=grey), text, {"document": self.document, "source": source}
 
 
 @dataclass(frozen=True)
@@ -80,10 +90,12 @@ def scanned_pages(inputs: Sequence[Path], skip: Path | None = None) -> list[Sour
             listed[dataset.path(row["file_name"]), row.get("page") or 1] = dataset, row
     unlisted: tuple[Dataset, Row] = Dataset(Path(), Table([], [], "")), {}
     sources: list[Source] = []
+    stems = Stems()
     for page in find_pages(inputs, skip):
         dataset, row = listed.get((page.path, page.number), unlisted)
         transcription = None if page.error else dataset.transcription(row, page)
-        sources.append(Scanned(page, row.get("document") or page.stem, transcription))
+        stem = stems.claim(_UNFIT_FOR_A_NAME.sub("_", page.stem))
+        sources.append(Scanned(stem, page, row.get("document") or stem, transcription))
     return sources
 
 
@@ -140,7 +152,8 @@ def write_images(
         raise UsageError("two pages would get the same name. Degrade them into separate folders.")
     names = [CLEAN, *dict.fromkeys(series.distortions)]
     tasks = [(source, name) for source in sources for name in names]
-    folder.check(METADATA)
+    if folder.check(METADATA) and "strength" not in read_table(folder.root / METADATA).columns:
+        raise UsageError(f"{folder.root} holds another kind of dataset. Choose another folder.")
     for source, name in tasks:
         for file_name, _ in series.steps(source.stem, name):
             folder.check(file_name)

@@ -1,18 +1,18 @@
 """The contact sheet of a degraded dataset: a row a distortion, a column a level."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
 
+from legibly.dataset import Row
 from legibly.degrade.paper import ink_of
-from legibly.image import read_image, shrink
+from legibly.image import Pixels, read_image, shrink, to_grey
 from legibly.report.html import render, thumbnail_uri
 
 CONTACT_SHEET = "contact-sheet.html"
@@ -23,7 +23,6 @@ _NOT_PARAMETERS = {
     *("distortion", "level", "strength", "defect", "x_height_px"),
 }
 
-Row = Mapping[str, Any]
 Window = tuple[slice, slice]
 
 
@@ -33,43 +32,49 @@ def contact_sheet(rows: Sequence[Row], root: Path, jobs: int | None = None) -> s
     shown = [
         page for page in pages[: max(1, _MOST_IMAGES // len(pages[0]))] if not page[0]["level"]
     ]
-    tasks = [
-        (row, window) for page in shown for window in [_busiest(root, page[0])] for row in page
+    strips = [
+        [clean, *levels]
+        for clean, *degraded in shown
+        for _, levels in groupby(degraded, lambda row: row["distortion"])
     ]
+    sections: dict[str, dict[str, list[Row]]] = {}
     # Threads start at once, and decoding releases the GIL.
     with ThreadPoolExecutor(jobs or min(4, os.cpu_count() or 1)) as pool:
-        cells = {cell["file_name"]: cell for cell in pool.map(partial(_cell, root), tasks)}
-    sections = [
-        {
-            "name": clean["reference"].removesuffix("_clean.png"),
-            "strips": {
-                name: [cells[row["file_name"]] for row in (clean, *strip)]
-                for name, strip in groupby(degraded, lambda row: row["distortion"])
-            },
-        }
-        for clean, *degraded in shown
-    ]
+        for strip, cells in zip(strips, pool.map(partial(_cells, root), strips), strict=True):
+            name = strip[0]["file_name"].removesuffix("_clean.png")
+            sections.setdefault(name, {})[strip[-1]["distortion"]] = cells
     return render("degrade.html", sections=sections, pages=len(pages), images=len(rows))
 
 
-def _busiest(root: Path, clean: Row) -> Window:
-    """The window with the most edges of ink."""
-    grey, x_height_px = read_image(root / clean["file_name"], grey=True), clean["x_height_px"]
-    edges = cv2.Canny(shrink(ink_of(grey, x_height_px), 1000), 40, 80)
-    scale = max(grey.shape) / max(edges.shape)
+def _cells(root: Path, strip: Sequence[Row]) -> list[Row]:
+    first, *between, last = (root / row["file_name"] for row in strip)
+    clean, worst = read_image(first), read_image(last)
+    window = _most_telling(clean, worst, strip[0]["x_height_px"])
+    images = chain([clean], map(read_image, between), [worst])
+    return [_cell(row, pixels, window) for row, pixels in zip(strip, images, strict=True)]
+
+
+def _most_telling(clean: Pixels, worst: Pixels, x_height_px: float) -> Window:
+    """A window with many edges of ink and much change, since a shadow covers only a part."""
+    before, after = (shrink(to_grey(pixels), 1000) for pixels in (clean, worst))
+    scale = max(clean.shape[:2]) / max(before.shape)
     size = [round(count * x_height_px) for count in _DETAIL_X_HEIGHTS]
     reach = [max(1, round(side / scale)) for side in size[::-1]]
-    density = cv2.boxFilter(edges, cv2.CV_32F, reach, borderType=cv2.BORDER_CONSTANT)
-    centre = np.unravel_index(density.argmax(), density.shape)
+    edges, change = (
+        cv2.boxFilter(each, cv2.CV_32F, reach, borderType=cv2.BORDER_CONSTANT)
+        for each in (
+            cv2.Canny(ink_of(before, x_height_px / scale), 40, 80),
+            cv2.absdiff(before, after),
+        )
+    )
+    centre = np.unravel_index(np.argmax(edges * change), edges.shape)
     top, left = (
         max(0, round(at * scale - side / 2)) for at, side in zip(centre, size, strict=True)
     )
     return slice(top, top + size[0]), slice(left, left + size[1])
 
 
-def _cell(root: Path, task: tuple[Row, Window]) -> dict[str, Any]:
-    row, window = task
-    pixels = read_image(root / row["file_name"])
+def _cell(row: Row, pixels: Pixels, window: Window) -> Row:
     # Skipping pixels first makes the small picture ten times cheaper, and hardly changes it.
     step = max(1, max(pixels.shape) // 800)
     return {
