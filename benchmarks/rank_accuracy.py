@@ -4,7 +4,9 @@ import argparse
 
 import numpy as np
 
+from legibly.rank import Campaign
 from legibly.rank.planning import Study, answers_to_reach, curves, run_studies
+from legibly.rank.simulation import panel, rate
 
 PAPER_SROCC = 0.964
 
@@ -27,6 +29,18 @@ def compare(study, stops, runs, options, goal=None):
     print(f"  reaches {goal or paper.srocc:.4f} after {needed} answers", flush=True)
 
 
+def coverage(method, answers, seed):
+    """The share of true scores, or of true places in a list, that lie in their 95% interval."""
+    scores = np.random.default_rng([seed, 1]).uniform(0, 5, 100)
+    truth = {str(n): score for n, score in enumerate(scores)}
+    campaign = Campaign.create(":memory:", (), "Which has more?", method, seed=seed)
+    campaign.images.add_names(truth)
+    rate(campaign, truth, panel(), answers, seed)
+    places = (scores.argsort().argsort() + 0.5) / len(scores)
+    true = scores - scores.mean() if method == "adaptive" else places
+    return np.mean([row.low <= true[int(row.file_name)] <= row.high for row in campaign.ranking()])
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=200)
@@ -34,6 +48,9 @@ def main():
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     runs = options.runs
+    for method, answers in (("adaptive", 1100), ("insertion", None)):
+        held = [coverage(method, answers, options.seed + run) for run in range(runs // 10)]
+        print(f"{method}: 95% intervals hold {np.mean(held):.1%} of the truth, in {len(held)} runs")
     compare(Study(), [620, 700, 760], runs, options, PAPER_SROCC)
     compare(Study(careless=2), [850, 950, 1020], runs, options, PAPER_SROCC)
     compare(Study(graded=True), [420, 500], runs // 4, options, PAPER_SROCC)

@@ -1,9 +1,11 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 
 from legibly.rank import Campaign, adaptive
-from legibly.rank.planning import Study, run_study
-from legibly.rank.simulation import SimulatedRater, panel, rate
+from legibly.rank.planning import Point, Study, curves, run_study
+from legibly.rank.simulation import SimulatedRater, panel, rate, take_turns
 
 
 def campaign_of(count, seed=0, **options):
@@ -101,6 +103,25 @@ def test_error_free_answers_finish_a_small_campaign_in_the_exact_order():
     campaign, truth = campaign_of(10)
     assert rate(campaign, truth, panel(1, noise=0)) < 200
     assert [row.file_name for row in campaign.ranking()] == sorted(truth, key=truth.get)[::-1]
+
+
+def test_raters_are_thanked_only_when_the_owner_sees_the_campaign_done():
+    rng = np.random.default_rng(3)  # here the running estimate is ahead of the full fit
+    truth = {str(n): score for n, score in enumerate(rng.uniform(0, 5, 8))}
+    campaign = Campaign.create(":memory:", (), "Which has more?", seed=3)
+    campaign.images.add_names(truth)
+    turns = islice(take_turns(campaign, truth, panel(4), rng), 500)
+    assert any(campaign._state.method.answers_left() == 0 for _ in turns)
+    assert campaign.status().done
+
+
+def test_a_finished_campaign_is_one_point_of_its_curve():
+    def run(*answers):
+        return [Point("insertion", count, 0.9, 0, None) for count in answers]
+
+    for end in (20, 25):
+        points = curves([run(10, 20, end, end)], [10, 20, 30, 40])
+        assert [point.answers for point in points] == sorted({10, 20, end})
 
 
 def test_new_images_get_the_attention_and_removed_ones_none():

@@ -4,6 +4,7 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
+import numpy as np
 import pytest
 import sqlalchemy as sa
 from alembic.autogenerate import compare_metadata
@@ -133,6 +134,47 @@ def test_the_folder_may_change_between_runs(tmp_path, pages):
         assert {"00.png", "01.png"} & set(names(campaign)) == {"01.png"}
         assert campaign.images.file_of(campaign.images.picture(5))
         assert campaign.status().answers == 60
+
+
+@pytest.mark.parametrize("method", ["adaptive", "insertion"])
+def test_a_file_that_is_changed_back_has_its_answers_again(pages, method):
+    campaign = Campaign.create(":memory:", pages, QUESTION, method, lists=1)
+    rate(campaign, TRUTH, panel(1, noise=0), 60)
+    before, original = campaign.ranking(), (pages / "02.png").read_bytes()
+    Image.new("L", (9, 9)).save(pages / "02.png")
+    campaign.images.add(pages)
+    shown = {row[side] for row in campaign.results().answers() for side in ("left", "right")}
+    assert (len(shown), "02.png" in shown) == (12, False)
+
+    (pages / "02.png").write_bytes(original)
+    assert campaign.images.add(pages).added == 0
+    assert [(row.file_name, row.answers) for row in campaign.ranking()] == [
+        (row.file_name, row.answers) for row in before
+    ]
+
+
+@pytest.mark.parametrize("method", ["adaptive", "insertion"])
+def test_an_image_that_no_answer_places_is_exported_without_a_score(pages, method):
+    campaign = Campaign.create(":memory:", pages, QUESTION, method)
+    assert {row["score"] for row in campaign.results().table()} == {None}
+    rate(campaign, TRUTH, panel(4), 100)
+    campaign.images.add_names(["late.png"])
+    *rated, late = campaign.results().table()
+    assert [row["rank"] for row in rated] == list(range(1, 13))
+    assert (late["file_name"], late["rank"], late["score"]) == ("late.png", None, None)
+
+
+def test_numpy_numbers_can_be_stored(tmp_path, pages):
+    with Campaign.create(tmp_path / "study.db", pages, QUESTION, seed=np.int64(3)) as campaign:
+        campaign.answer(campaign.next_pair("ann").id, "left", seconds=np.float32(1.5))
+    with Campaign.open(tmp_path / "study.db") as campaign:
+        assert (campaign.settings.seed, campaign.raters()[0].median_seconds) == (3, 1.5)
+
+
+def test_a_folder_without_a_readable_image_is_refused_with_the_cause(tmp_path):
+    (tmp_path / "empty.png").touch()
+    with pytest.raises(InputError, match=r"no readable image.*empty\.png"):
+        Campaign.create(":memory:", tmp_path, QUESTION)
 
 
 @pytest.mark.parametrize("method", ["adaptive", "insertion"])

@@ -7,6 +7,8 @@ from scipy.stats import spearmanr
 from legibly.dataset import read_table
 from legibly.errors import InputError
 from legibly.rank.comparisons import fit_table
+from legibly.rank.model import Comparisons
+from legibly.rank.scale import Scale
 
 
 def table_file(tmp_path, *lines):
@@ -64,6 +66,25 @@ def test_a_disconnected_graph_is_reported(tmp_path):
     assert "disconnected" in fitted.warnings[0]
     component = {row["file_name"]: row["component"] for row in fitted.rows}
     assert component["a"] == component["b"] != component["c"] == component["e"]
+
+
+def test_errors_in_many_components_equal_those_of_one_dense_inverse():
+    rng = np.random.default_rng(0)
+    winner, loser = rng.integers(0, 150, 140) * 2, rng.integers(0, 150, 140) * 2 + 1
+    ones = np.ones(140, int)
+    scale = Scale(Comparisons(winner, loser, ones, ones - 1), 300, 1)
+    design, spread = np.eye(300)[winner] - np.eye(300)[loser], scale.estimate.spread
+    precision = design.T * scale.estimate.precision @ design + np.eye(300) / spread
+    sizes = np.bincount(scale.component)[scale.component]
+    expected = np.linalg.inv(precision).diagonal() - spread / sizes
+    assert len(set(sizes)) > 5
+    assert scale.error[sizes > 1] ** 2 == pytest.approx(expected[sizes > 1])
+
+
+def test_the_winner_may_repeat_a_graded_choice(tmp_path):
+    rows = "a,b,much_left,much_left", "b,c,b,much_left"
+    fitted = fit_table(table_file(tmp_path, "left,right,winner,choice", *rows))
+    assert [row["file_name"] for row in fitted.rows] == ["a", "b", "c"]
 
 
 def test_groups_are_separate_scales_and_no_fault(tmp_path):

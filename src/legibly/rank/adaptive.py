@@ -89,7 +89,9 @@ class Adaptive:
         """From the running estimate, and worked out again after every 1% more answers."""
         ledger, estimate = self._ledger, self.estimate()
         if abs(ledger.answer_count - self._assessed_at) >= ledger.answer_count / 100:
-            quality = assess(ledger.votes(), estimate, ledger.active, ledger.settings.target)
+            # A little past the target, lest raters be sent home while the full fit is short of it.
+            target = ledger.settings.target + (1 - ledger.settings.target) / 50
+            quality = assess(ledger.votes(), estimate, ledger.active, target)
             self._answers_left, self._assessed_at = quality.answers_left, ledger.answer_count
         return self._answers_left
 

@@ -12,8 +12,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from legibly.errors import InputError, UsageError
-from legibly.rank.collection import Collection
+from legibly.errors import UsageError
+from legibly.rank.collection import Collection, require_inputs
 from legibly.rank.journal import Journal
 from legibly.rank.log import open_log
 from legibly.rank.raters import RaterReport
@@ -57,8 +57,7 @@ class Campaign:
         `settings` are fields of `Settings`. Files that cannot be read are left out with a warning.
         """
         inputs = [images] if isinstance(images, str | Path) else list(images)
-        if missing := next((path for path in inputs if not Path(path).exists()), None):
-            raise InputError(f"{missing}: no such file or folder")
+        require_inputs(inputs)
         settings |= {"question": question, "method": method}
         settings = {name: value for name, value in settings.items() if value is not None}
         replace(Settings("?"), **settings)  # refuse wrong ones before a file is made
@@ -70,8 +69,6 @@ class Campaign:
             campaign.configure(**settings | {"seed": campaign.settings.seed})
         for note in campaign.images.add(*inputs).notes if inputs else ():
             warnings.warn(note, stacklevel=2)
-        if inputs and not journal.state.ledger.pictures:
-            raise InputError(f"{inputs[0]}: there is no readable image in it")
         return campaign
 
     @classmethod

@@ -30,8 +30,8 @@ class Collection:
     def add(self, *inputs: str | Path, progress: Progress = iter) -> Intake:
         """Add the new pages of these files and folders. They stay where they are, unchanged.
 
-        A file that has changed joins as a new image. One that has gone is set aside until it is
-        back, here or in another folder.
+        A file that has changed joins as a new image, and has its answers again if it is changed
+        back. One that has gone is set aside until it returns, here or in another folder.
         """
         from legibly.rank.pictures import scan
 
@@ -41,6 +41,9 @@ class Collection:
         intake = Intake(notes=[each.message for each in scanned if not isinstance(each, Picture)])
         self._admit([each for each in scanned if isinstance(each, Picture)], intake)
         ledger = self._journal.state.ledger
+        if inputs and not ledger.pictures:
+            cause = f" ({intake.notes[0]})" if intake.notes else ""
+            raise InputError(f"{inputs[0]}: there is no readable image in it{cause}")
         aside = [ledger.pictures[n] for n, why in list(ledger.removed.items()) if why == UNREADABLE]
         self._admit(list(filter(self._is_intact, aside)), intake)
         gone = [
@@ -119,7 +122,8 @@ class Collection:
             state = self._journal.state
             new, moved, back = [], [], []
             for picture in pictures:
-                number = state.image_numbers.get((picture.file_name, picture.page), -1)
+                key = picture.file_name, picture.page
+                number = state.image_numbers.get(key, -1)
                 old = state.ledger.pictures[number] if number >= 0 else None
                 if old is None:
                     new.append(picture)
@@ -128,6 +132,9 @@ class Collection:
                     back += [number] * (state.ledger.removed.get(number) == UNREADABLE)
                 elif old.path != picture.path and (not old.path or Path(old.path).exists()):
                     intake.notes.append(_name_taken(picture))
+                elif (earlier := state.image_versions.get((*key, picture.digest))) is not None:
+                    moved.append((earlier, picture.path))
+                    back.append(earlier)
                 else:
                     intake.notes.append(f"{picture.path} has changed, so it is ranked afresh")
                     new.append(picture)
@@ -136,6 +143,12 @@ class Collection:
                 if items:
                     self._journal.record(kind, items)
             intake.added += len(new)
+
+
+def require_inputs(inputs: Iterable[str | Path]) -> None:
+    """Refuse a mistyped path, before a campaign is made for it."""
+    if missing := next((path for path in inputs if not Path(path).exists()), None):
+        raise InputError(f"{missing}: no such file or folder")
 
 
 def _name_taken(picture: Picture) -> str:

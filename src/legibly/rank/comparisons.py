@@ -16,7 +16,7 @@ from legibly.rank.ledger import VOTE, comparisons_of
 from legibly.rank.model import fit, fit_bradley_terry
 from legibly.rank.raters import RaterReport, report_raters
 from legibly.rank.records import GRADES
-from legibly.rank.scale import Z_95, Fitter, Scale, fit_scale
+from legibly.rank.scale import Z_95, Fitter, Scale
 
 MODELS: dict[str, Fitter] = {
     "thurstone": partial(fit, designed=True),
@@ -75,14 +75,14 @@ def fit_table(source: Path | Table, model: str = "thurstone") -> Fitted:
                 f'{table.name}: in data row {line} the winner, "{winner}", is not '
                 f'"{left}", "{right}" or "tie"'
             )
-        if choice in ("much_left", "much_right") and left != right:
+        if choice in ("much_left", "much_right") and abs(grade) == 1:
             grade *= 2
         entries.append((items[first], items[second], raters[rater], grade, True, np.nan, np.nan))
     if not entries:
         raise InputError(f"{table.name}: there are no comparisons in it")
 
     votes = np.array(entries, VOTE)
-    scale = fit_scale(comparisons_of(votes), len(items), len(raters), MODELS[model])
+    scale = Scale(comparisons_of(votes), len(items), len(raters), MODELS[model])
     answers = np.bincount(np.r_[votes["left"], votes["right"]])
     ranked, warnings = _rows(list(items), scale, answers.tolist())
     columns = ["group"] * bool(table.find("group")) + ["rank", "file_name"]

@@ -7,6 +7,7 @@ pivots stand now, so other raters' insertions cannot misplace it and no lock out
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterable
+from heapq import heappop, heappush
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,7 +34,7 @@ class SortedList:
         self.answers: defaultdict[int, list[Ticket]] = defaultdict(list)
         self._waiting: set[int] = set()
         self._leaning_on: defaultdict[int, set[int]] = defaultdict(set)
-        self._placed_before: set[int] = set()
+        self._compared_with: defaultdict[int, list[int]] = defaultdict(list)
 
     def gap(self, image: int) -> tuple[int, int]:
         """The slice of the list that `image` has yet to be compared with."""
@@ -45,12 +46,11 @@ class SortedList:
         return low, high
 
     def add_answer(self, ticket: Ticket) -> None:
-        image = ticket.proposal.first
+        image, pivot = ticket.proposal[:2]
+        self._compared_with[pivot].append(image)
         self.answers[image].append(ticket)
         self._waiting.add(image)
-        returning = image in self._placed_before
-        if self._place_if_found(image) and returning:
-            self.settle()  # earlier answers against it count again
+        self._place([image])
 
     def reopen(self, images: Iterable[int]) -> None:
         """Take out images whose place is in doubt, and all that were placed by their side."""
@@ -73,18 +73,26 @@ class SortedList:
         self.settle()
 
     def settle(self) -> None:
-        """Place all that the stored answers suffice for, in the order that they were given."""
-
-        def last_answer(image: int) -> tuple[float, int]:
-            tickets = self.answers.get(image)
-            return (tickets[-1].answered_at, tickets[-1].id) if tickets else (0, image)
-
-        while sum(map(self._place_if_found, sorted(self._waiting, key=last_answer))):
-            pass
+        """Place all that the stored answers suffice for, and begin an empty list."""
+        self._place(self._waiting)
         active = np.flatnonzero(self._ledger.active)
         if len(active) and not self.order:
             rng = np.random.default_rng([self._ledger.settings.seed, self.index])
             self._place_if_found(int(rng.choice(active)))
+
+    def _place(self, images: Iterable[int]) -> None:
+        """In the order of their answers. When one is back, earlier answers against it count."""
+
+        def entry(image: int) -> tuple[float, int, int]:
+            tickets = self.answers.get(image)
+            return (tickets[-1].answered_at, tickets[-1].id, image) if tickets else (0, 0, image)
+
+        queue = sorted(map(entry, images))
+        while queue:
+            image = heappop(queue)[-1]
+            if image in self._waiting and self._place_if_found(image):
+                for other in self._waiting.intersection(self._compared_with.get(image, ())):
+                    heappush(queue, entry(other))
 
     def _place_if_found(self, image: int) -> bool:
         low, high = self.gap(image)
@@ -95,7 +103,6 @@ class SortedList:
         self.order.insert(low, image)
         self.position += self.position >= low
         self.position[image] = low
-        self._placed_before.add(image)
         self._waiting.discard(image)
         self.pending.pop(image, None)
         return True

@@ -105,8 +105,8 @@ def curves(runs: Iterable[list[Point]], stops: Sequence[int]) -> list[Point]:
         known = [p.reliability for p in points if p.reliability is not None]
         reliability = float(np.mean(known)) if len(known) == len(points) else None
         mean, spread = float(np.mean(srocc)), float(np.std(srocc))
-        finished = answers < stops[stop]  # all such points are one: the end of the campaign
-        means[method, -1 if finished else stop] = Point(method, answers, mean, spread, reliability)
+        if answers == stops[stop] or stop == len(stops) - 1:  # a campaign's end is one point
+            means[method, answers] = Point(method, answers, mean, spread, reliability)
     return list(means.values())
 
 

@@ -1,7 +1,7 @@
 """What a campaign has found, computed from a copy of its state so that raters need not wait."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import UTC, datetime
 from functools import cached_property
 from typing import Any
@@ -17,7 +17,7 @@ from legibly.rank.model import Floats
 from legibly.rank.raters import RaterReport, report_raters
 from legibly.rank.records import GRADES
 from legibly.rank.reliability import Quality, assess
-from legibly.rank.scale import Z_95, Scale, fit_scale
+from legibly.rank.scale import Z_95, Scale
 from legibly.rank.state import State
 
 MERGES = ("mean", "robust", "model")
@@ -43,6 +43,9 @@ class Ranked:
     answers: int
     provisional: bool
     """Not yet in every list, or with too few answers."""
+
+
+RANKING_COLUMNS = tuple(each.name for each in fields(Ranked))
 
 
 @dataclass(frozen=True)
@@ -120,6 +123,23 @@ class Results:
             for rank, (image, *cells) in enumerate(rows, start + 1)
         ]
 
+    def table(self, merge: str | None = None) -> list[dict[str, Any]]:
+        """The ranking as ground truth: images that no answer places come last, with no score."""
+        places = self._places[(~np.isnan(self._places)).sum(1) > 1]
+        placed = {
+            (self.pictures[image].file_name, self.pictures[image].page)
+            for image in np.flatnonzero(self._active & ~np.isnan(places).all(0))
+        }
+        by_model = self._merge(merge) == "model"
+        known, unknown = list[dict[str, Any]](), list[dict[str, Any]]()
+        for ranked in self.ranking(merge):
+            row = {name: getattr(ranked, name) for name in RANKING_COLUMNS}
+            if ranked.answers if by_model else (ranked.file_name, ranked.page) in placed:
+                known.append(row | {"rank": len(known) + 1})
+            else:
+                unknown.append(row | dict.fromkeys(("rank", "score", "low", "high")))
+        return known + unknown
+
     def span(self, merge: str | None = None) -> tuple[float, float]:
         """From the lowest to the highest score or end of an interval."""
         values = np.vstack(self._with_intervals(merge))[:, self._active]
@@ -186,16 +206,20 @@ class Results:
 
     def answers(self) -> Iterator[dict[str, Any]]:
         """Every answer ever given, in the form that `rank fit` reads. A skip has no winner."""
+        names = [  # what a file showed before it changed is another item
+            each.file_name + ("" if active or n in self.removed else f"@{each.digest[:8]}")
+            for n, (each, active) in enumerate(zip(self.pictures, self._active, strict=True))
+        ]
         for ticket in self._tickets:
             if ticket.choice is None:
                 continue
-            left, right = (self.pictures[image] for image in ticket.sides)
+            left, right = ticket.sides
             grade, asked = GRADES.get(ticket.choice), ticket.proposal
-            winner = (left if (grade or 0) > 0 else right).file_name
+            winner = names[left if (grade or 0) > 0 else right]
             cells = (
-                *(ticket.id, self._names[ticket.rater], left.file_name, right.file_name),
+                *(ticket.id, self._names[ticket.rater], names[left], names[right]),
                 winner if grade else "tie" if grade == 0 else None,
-                *(ticket.choice, left.page, right.page),
+                *(ticket.choice, self.pictures[left].page, self.pictures[right].page),
                 None if asked.list_index is None else asked.list_index + 1,
                 *(asked.forecast is not None, ticket.seconds, ticket.screen),
                 datetime.fromtimestamp(ticket.answered_at, UTC).isoformat(timespec="milliseconds"),
@@ -225,7 +249,7 @@ class Results:
 
     @cached_property
     def _scale(self) -> Scale:
-        return fit_scale(comparisons_of(self._votes), len(self.pictures), len(self._names))
+        return Scale(comparisons_of(self._votes), len(self.pictures), len(self._names))
 
     @cached_property
     def _outliers(self) -> merging.Outliers:

@@ -44,7 +44,9 @@ class State:
         self.method: Method = Insertion(self.ledger) if insertion else Adaptive(self.ledger)
         self.rater_numbers: dict[str, int] = {}
         self.image_numbers: dict[tuple[str, int], int] = {}
-        """By file name and page. Of the versions of a file that changed, the latest."""
+        """By file name and page. Of the versions of a file that changed, the one it has now."""
+        self.image_versions: dict[tuple[str, int, str], int] = {}
+        """By file name, page and digest."""
         self.version = 0
         """Goes up whenever the results may have changed."""
 
@@ -69,12 +71,10 @@ class State:
         ledger = self.ledger
         ledger.active = np.pad(ledger.active, (0, len(pictures)), constant_values=True)
         for picture in (Picture(*fields) for fields in pictures):
-            key = picture.file_name, picture.page
-            if key in self.image_numbers:
-                ledger.active[self.image_numbers[key]] = False
-                ledger.removed.pop(self.image_numbers[key], None)
-            self.image_numbers[key] = len(ledger.pictures)
+            image = len(ledger.pictures)
             ledger.pictures.append(picture)
+            self.image_versions[picture.file_name, picture.page, picture.digest] = image
+            self._activate(image)
         self.method.follow_images()
 
     def _moved(self, paths: list[tuple[int, str]]) -> None:
@@ -87,10 +87,18 @@ class State:
         self.method.follow_images()
 
     def _restored(self, images: list[int]) -> None:
-        self.ledger.active[images] = True
         for image in images:
-            self.ledger.removed.pop(image, None)
+            self._activate(image)
         self.method.follow_images()
+
+    def _activate(self, image: int) -> None:
+        """Put an image in the ranking, in place of any other version of its file."""
+        ledger = self.ledger
+        key = ledger.pictures[image].file_name, ledger.pictures[image].page
+        before = self.image_numbers.get(key, image)
+        ledger.removed.pop(before, None)
+        ledger.active[before] = False
+        ledger.active[image], self.image_numbers[key] = True, image
 
     def _joined(self, name: str) -> None:
         self.rater_numbers[name] = len(self.ledger.raters)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import numpy as np
 import sqlalchemy as sa
 from sqlalchemy.exc import ArgumentError, DBAPIError, IntegrityError
 
@@ -34,6 +35,7 @@ _SINCE = (
     .where(_events.c.number >= sa.bindparam("start"))
     .order_by(_events.c.number)
 )
+_as_json = json.JSONEncoder(default=np.generic.item).encode  # a seed may be a NumPy number
 _LOCKS = {
     "sqlite": "BEGIN IMMEDIATE",
     "postgresql": "SELECT pg_advisory_xact_lock(hashtext('legibly'))",
@@ -67,7 +69,7 @@ class SqlLog:
             count, missed = _since(connection, start)
             yield missed
             if events:
-                numbered = enumerate(map(json.dumps, events), start + count)
+                numbered = enumerate(map(_as_json, events), start + count)
                 connection.execute(_APPEND, [{"number": n, "event": text} for n, text in numbered])
 
     def put_upload(self, digest: str, data: bytes) -> None:

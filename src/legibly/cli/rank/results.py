@@ -80,8 +80,8 @@ def export(
     """Write the ranking, as a table that `bench --join` takes."""
     from legibly.cli.output import emit
     from legibly.files import check_output
-    from legibly.rank import Campaign, Ranked
-    from legibly.rank.results import ANSWER_COLUMNS
+    from legibly.rank import Campaign
+    from legibly.rank.results import ANSWER_COLUMNS, RANKING_COLUMNS
 
     database = locate(campaign)
     check_output(output, [Path(database)])
@@ -90,7 +90,7 @@ def export(
     if answers:
         emit(results.answers(), ANSWER_COLUMNS, format, output)
     else:
-        emit(map(asdict, results.ranking(merge)), [f.name for f in fields(Ranked)], format, output)
+        emit(results.table(merge), RANKING_COLUMNS, format, output)
 
 
 def fit(

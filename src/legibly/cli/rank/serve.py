@@ -11,7 +11,7 @@ from typer import Argument, Option, echo
 
 from legibly.cli.options import SeedOption
 from legibly.cli.rank.locate import ENVIRONMENT_VARIABLE, campaign_of, locate
-from legibly.errors import InputError, UsageError
+from legibly.errors import UsageError
 
 
 class Method(StrEnum):
@@ -54,14 +54,14 @@ def serve(
     """Create or resume a campaign, and serve the raters' and the owner's pages."""
     from legibly.cli.output import note, progress
     from legibly.rank import Campaign
+    from legibly.rank.collection import require_inputs
     from legibly.web.rank import Links, ranking_app
     from legibly.web.server import Server
 
     images = images or []
     if not campaign and len(images) == 1 and images[0].suffix == ".db":
         campaign, images = str(images[0]), []
-    if missing := next((path for path in images if not path.exists()), None):
-        raise InputError(f"{missing}: no such file or folder")
+    require_inputs(images)
     if not campaign and images:
         campaign = campaign_of(images[0] if images[0].is_dir() else images[0].resolve().parent)
     database = locate(campaign)
@@ -76,8 +76,6 @@ def serve(
         intake = study.images.add(*images, progress=partial(progress, label="Checking images"))
         for line in intake.notes:
             note(f"warning: {line}")
-        if images and not study.results().pictures:
-            raise InputError(f"{images[0]}: there is no readable image in it")
         status = study.status()
         note(
             f"{status.question} {status.images} images ({intake.added} new), {status.answers} "

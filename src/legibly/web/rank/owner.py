@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import Annotated, Literal
 
@@ -14,7 +14,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from legibly.dataset.table import Row, json_text, table_text
 from legibly.rank import Campaign, Ranked, RaterReport, Settings, Status
 from legibly.rank.pictures import thumbnail
-from legibly.rank.results import ANSWER_COLUMNS, Placement
+from legibly.rank.results import ANSWER_COLUMNS, RANKING_COLUMNS, Placement
 from legibly.web.rank.links import Links
 from legibly.web.rank.rater import KEEP_IN_BROWSER
 from legibly.web.tokens import check_token
@@ -123,7 +123,7 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
     @routes.get("/ranking.csv", response_class=Response)
     def export_ranking(merge: Merge | None = None) -> Response:
         """The table that `bench --join` takes."""
-        return _csv(map(asdict, campaign.ranking(merge)), [f.name for f in fields(Ranked)])
+        return _csv(campaign.results().table(merge), RANKING_COLUMNS)
 
     @routes.get("/answers.csv", response_class=Response)
     def export_answers() -> Response:
