@@ -5,6 +5,7 @@ import pytest
 from PIL import Image, ImageOps, PngImagePlugin
 
 from legibly.image import read_image
+from legibly.rank import Campaign
 from legibly.rank.pictures import for_browser
 
 SECRET = "level-7-secret"
@@ -51,3 +52,11 @@ def test_raters_get_the_very_pixels_and_nothing_else(data, media_type):
 def test_each_page_of_a_file_goes_out_alone():
     data = saved("TIFF", save_all=True, append_images=[PICTURE.rotate(180)])
     assert np.array_equal(read_image(for_browser(data, 2)[0]), PICTURE.rotate(180))
+
+
+def test_a_dataset_is_ranked_as_its_table_lists_it(tmp_path):
+    for name in ("a.png", "b.png", "reference.png"):
+        Image.new("L", (8, 8)).save(tmp_path / name)
+    (tmp_path / "metadata.csv").write_text("file_name\na.png\nb.png\n")
+    campaign = Campaign.create(":memory:", images=tmp_path, question="Which is darker?")
+    assert sorted(row.file_name for row in campaign.ranking()) == ["a.png", "b.png"]

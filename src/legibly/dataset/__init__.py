@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from legibly.dataset.table import Row, Table, read_table, table_lines, table_text
 
 if TYPE_CHECKING:
-    from legibly.dataset.dataset import Dataset, open_dataset
+    from legibly.dataset.dataset import Dataset, find_listed_pages, open_dataset
     from legibly.dataset.pages import Page, find_pages
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Page",
     "Row",
     "Table",
+    "find_listed_pages",
     "find_pages",
     "open_dataset",
     "read_table",
@@ -24,6 +25,7 @@ __all__ = [
 _NEED_PIXELS = {
     "Dataset": "dataset",
     "open_dataset": "dataset",
+    "find_listed_pages": "dataset",
     "Page": "pages",
     "find_pages": "pages",
 }

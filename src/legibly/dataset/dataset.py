@@ -104,6 +104,14 @@ def open_dataset(path: str | Path, joins: Iterable[Path] = ()) -> Dataset:
     return reduce(Dataset.join, map(read_table, joins), Dataset(root, table))
 
 
+def find_listed_pages(inputs: Iterable[str | Path]) -> Iterator[Page]:
+    """As `find_pages`, but a lone folder with a `metadata` table gives just the table's rows."""
+    paths = [Path(each) for each in inputs]
+    if len(paths) == 1 and paths[0].is_dir() and _table_of(paths[0]):
+        return open_dataset(paths[0]).pages()
+    return find_pages(paths)
+
+
 def _table_of(path: Path) -> Path | None:
     if not path.is_dir():
         return None if path.suffix.lower() in SUFFIXES else path

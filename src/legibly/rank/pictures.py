@@ -10,7 +10,7 @@ from pathlib import Path
 from PIL import ExifTags, Image, JpegImagePlugin
 
 from legibly import batch
-from legibly.dataset import Page, find_pages
+from legibly.dataset import Page, find_listed_pages
 from legibly.errors import InputError
 from legibly.files import fingerprint
 from legibly.image import count_pages, encode, image_format, read_image, shrink
@@ -37,7 +37,7 @@ def scan(
         return Picture(page.name, page.number, digest, str(page.path.absolute()))
 
     with ThreadPoolExecutor(4) as threads:
-        yield from (found for _, found in batch.run(check, find_pages(inputs), executor=threads))
+        yield from (found for _, found in batch.run(check, find_listed_pages(inputs), executor=threads))
 
 
 def scan_upload(file_name: str, data: bytes) -> list[Picture]:
