@@ -16,6 +16,14 @@ def box(heights: float) -> Plane:
     return np.ones((2 * round(heights * TEXT_PX / 2) + 1,) * 2, np.uint8)
 
 
+def filled(contours: list[Plane], shape: tuple[int, ...]) -> Plane:
+    """255 within any of `contours`. Drawn in one call, one inside another would make a hole."""
+    mask = np.zeros(shape, np.uint8)
+    for contour in contours:
+        cv2.fillPoly(mask, [contour], 255)
+    return mask
+
+
 def find_paper(small: Plane) -> tuple[Plane, list[Plane]]:
     """The paper's brightness under grey or colour `small`, and the contours of solid print.
 
@@ -30,7 +38,7 @@ def find_paper(small: Plane) -> tuple[Plane, list[Plane]]:
         around = _wide_closing(small, reach)
         ratio = cv2.divide(grey, to_grey(around), scale=255)
         found = [rim for level in levels for rim in _solids(ratio, step, level)]
-        mask = cv2.drawContours(np.zeros_like(grey), found, -1, 255, cv2.FILLED)
+        mask = filled(found, grey.shape)
         cv2.copyTo(cv2.max(around, paper), cv2.dilate(mask, box(0.5)), paper)
         solids += found
     return np.asarray(paper), solids
@@ -45,7 +53,8 @@ def _wide_closing(small: Plane, heights: float) -> Plane:
 def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
     """Contours of the thick patches darker than `level` that take most of their fall at the rim."""
     dark = cv2.morphologyEx((ratio < round(255 * level)).view(np.uint8), cv2.MORPH_OPEN, box(0.3))
-    contours, _ = cv2.findContours(dark, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)
+    # Not only the outermost: a strip of desk or a printed border may enclose the whole page.
+    contours, _ = cv2.findContours(dark, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     cores = cv2.erode(dark, box(_WIDEST_STROKE + 0.2))
     solids = []
     for contour in contours:
@@ -53,8 +62,9 @@ def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
         window = np.s_[top : top + height, left : left + width]
         if min(width, height) < 1.6 * TEXT_PX or not cores[window].any():
             continue
-        if np.count_nonzero(dark[window]) < 0.4 * cv2.contourArea(contour):
-            continue  # a frame, or the desk around the sheet
+        area = -cv2.contourArea(contour, oriented=True)
+        if area < 0 or np.count_nonzero(dark[window]) < 0.4 * area:
+            continue  # a hole, a frame, or the desk around the sheet
         x, y = contour.reshape(-1, 2).T.astype(int)
         depth = 255 - cv2.mean(ratio[window], dark[window])[0]
         if 255 - np.quantile(step[y, x], 0.8) > 0.5 * depth:

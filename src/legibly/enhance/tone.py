@@ -5,7 +5,7 @@ import numpy as np
 
 from legibly.enhance.banners import invert_banners
 from legibly.enhance.flatten import Flat
-from legibly.enhance.paper import TEXT_PX, box, find_paper
+from legibly.enhance.paper import TEXT_PX, box, filled, find_paper
 from legibly.enhance.steps import Step
 from legibly.geometry.reduce import reduce
 from legibly.geometry.segments import Plane
@@ -85,7 +85,7 @@ def _deepen(ink: Plane, peak: Plane, text: Plane, solids: list[Plane], sheet: Pl
 
     # Desks and deep shadows are grainier than the page as a whole. Print is too sparse to count.
     local = 2.5 * cv2.blur(cv2.medianBlur(sample, 15), (5, 5)).astype(np.float32)
-    printed = cv2.drawContours(near_text.copy(), solids, -1, 255, cv2.FILLED)
+    printed = near_text | filled(solids, text.shape)
     local *= cv2.erode((cv2.resize(printed, sample.shape[::-1]) == 0).view(np.uint8), box(0.3))
     floor = cv2.blur(local.clip(grain, 0.6 * typical), (3, 3)).astype(np.uint8)
 
