@@ -86,7 +86,10 @@ def harm() -> None:
 
 def rapidocr() -> None:
     scores = each(partial(_versions, ["before", "after"], "rapidocr"), held_out(sample=True))
-    print("before, after:", scores.mean(axis=0).round(3), "changes:", np.diff(scores).T.round(2))
+    changes = np.diff(scores).ravel()
+    error = changes.std(ddof=1) / np.sqrt(len(changes))
+    print("before, after:", scores.mean(axis=0).round(3), "changes:", changes.round(2))
+    print(f"mean change {changes.mean():+.3f}, standard error {error:.3f}")
 
 
 if __name__ == "__main__":
