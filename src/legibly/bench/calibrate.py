@@ -113,7 +113,7 @@ def _summarise(ocr: OcrTarget | None, task: Task) -> tuple[dict[str, float], flo
 
 
 def _span(values: Vector, name: str, lower_is_better: bool) -> tuple[float, float]:
-    """Shares and percentages keep their meaning; any other scale runs from its worst to its best."""
+    """Shares and percentages keep their meaning; any other scale runs from worst to best."""
     low, high = float(values.min()), float(values.max())
     if low == high:
         raise UsageError(f"{name} is {low:g} on every page, so there is nothing to fit")

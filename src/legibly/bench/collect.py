@@ -72,7 +72,7 @@ def default_methods(dataset: Dataset) -> list[str]:
             f"the table, use --method column:NAME with one of: {', '.join(dataset.table.columns)}"
         )
     return [
-        *NO_REFERENCE[1:],
+        *NO_REFERENCE,
         *(FULL_REFERENCE if any(row.get("reference") for row in rows) else ()),
     ]
 

@@ -3,7 +3,6 @@
 import os
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -13,7 +12,7 @@ from legibly.errors import ExitCode, LegiblyError, explain
 
 COMMANDS = (
     *("score", "enhance", "ocr", "accuracy", "bench", "calibrate"),
-    *("degrade", "capture", "rank", "serve"),
+    *("degrade", "capture", "rank"),
 )
 
 
@@ -40,8 +39,6 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"]},
     )
     for name in names:
-        if find_spec(f"{__name__}.{name}") is None:
-            continue
         command = import_module(f"{__name__}.{name}").command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)

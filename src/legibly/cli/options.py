@@ -22,7 +22,7 @@ DatasetArgument = Annotated[
 ]
 FormatOption = Annotated[
     Format | None,
-    Option("--format", help="Default: a readable table, or what the suffix of -o says."),
+    Option("--format", help="Default: a readable table; in a file, what its suffix says."),
 ]
 OutputOption = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to stdout.")

@@ -37,7 +37,9 @@ def scan(
         return Picture(page.name, page.number, digest, str(page.path.absolute()))
 
     with ThreadPoolExecutor(4) as threads:
-        yield from (found for _, found in batch.run(check, find_listed_pages(inputs), executor=threads))
+        yield from (
+            found for _, found in batch.run(check, find_listed_pages(inputs), executor=threads)
+        )
 
 
 def scan_upload(file_name: str, data: bytes) -> list[Picture]:

@@ -47,10 +47,11 @@ _SCALES = {
 _MILDEST = 0.1
 
 
-def find_defects(survey: Survey, prediction: Prediction) -> tuple[Defect, ...]:
+def find_defects(survey: Survey, prediction: Prediction, burnt_share: float) -> tuple[Defect, ...]:
     """Worst first."""
-    defects = []
-    for kind, measure in _measures(survey, prediction).items():
+    defects, measures = [], _measures(survey, prediction)
+    measures["glare"] = max(measures["glare"], min(5 * burnt_share, 0.4 + 1.5 * burnt_share))
+    for kind, measure in measures.items():
         mention, worst = _SCALES[kind]
         if measure >= mention:
             severity = float(np.interp(measure, (mention, worst), (_MILDEST, 1)))
@@ -77,7 +78,10 @@ def _measures(survey: Survey, prediction: Prediction) -> dict[str, float]:
     patchy = quantile(crops["darkness"], 0.8) - quantile(crops["darkness"], 0.12)
     blurred = max(seen["focus_blur"], seen["motion_blur"], seen["small_text"])
     lines = layout.segments
+    # Very large text survives a blur that is plain to see; but engines do not find its edges.
+    soft = np.interp(np.expm1(page["log_edge_width"]), (6, 28), (0, 0.85))
     return seen | {
+        "focus_blur": max(seen["focus_blur"], soft * (seen["motion_blur"] < 0.15)),
         "small_text": max(seen["small_text"], _tininess(survey, sure)),
         "glare": max(seen["glare"], patchy * (washed_out > 0.08) * (blurred < 0.3)),
         # Blur pales strokes too, and is then the thing to mend.

@@ -42,7 +42,7 @@ class Method:
             number = math.nan
         if not math.isfinite(number):
             raise LegiblyError(f"{self.name} returned {score!r:.40}, which is not a finite number")
-        defects = () if kind is None else (Defect(str(kind), 1, ""),)
+        defects = () if kind in (None, "none") else (Defect(str(kind), 1, ""),)
         return Result(method=self.name, score=number, defects=defects)
 
 

@@ -11,10 +11,11 @@ from legibly.image import Pixels
 from legibly.score.calibration import Calibration, summary_of
 from legibly.score.defects import LOSSY, find_defects
 from legibly.score.network import CONTENTS, ENGINES, Prediction, model_version, predict
+from legibly.score.readability import Readability
 from legibly.score.result import Defect, Result, Verdict
 from legibly.score.survey import Survey, survey
 
-_MAP_CELLS = 12  # Along the longer side.
+_SEVERE = 0.35
 _NOT_PRINT = {
     "handwriting": "This looks handwritten, and the model knows print only.",
     "other_script": "The script does not look Latin, Greek or Cyrillic, which the model knows.",
@@ -64,8 +65,11 @@ class Predictor:
         recall = prediction.recall[engine]
         if self.calibration:
             recall = self.calibration.apply(summary_of(seen, prediction), recall)
+        cells = Readability.of(seen, prediction.crop_is_text, prediction.crop_recall[:, engine, 0])
+        # The network can only judge text that shows.
+        recall = np.minimum(recall, 1 - cells.burnt_share * np.array([1, 1.5, 0.3])).clip(0)
         (score, low, high), (enhanced, low_enhanced, high_enhanced) = recall.round(3).tolist()
-        defects = find_defects(seen, prediction)
+        defects = find_defects(seen, prediction, cells.burnt_share)
         verdict, reason = self._verdict(recall, prediction, defects)
         if content != "print":
             verdict, reason = "review", _NOT_PRINT[content]
@@ -82,7 +86,7 @@ class Predictor:
             text_height_px=round(seen.layout.text_height, 1) if has_lines else None,
             skew_deg=round(seen.layout.skew_deg, 1) + 0.0 if has_lines else None,
             rotation_deg=-90 * seen.turns % 360,
-            readability=_readability(seen, prediction.crop_recall[:, engine, 0], prediction),
+            readability=cells.rows(),
         )
 
     def _verdict(
@@ -97,7 +101,7 @@ class Predictor:
         if enhanced >= self.min_accuracy:
             return "enhance", None
         best = prediction.recall[..., 0].max()
-        if loss >= 0.35 or (best < self.min_accuracy and (defects or best < 0.5)):
+        if loss >= _SEVERE or (best < self.min_accuracy and (defects or best < 0.5)):
             return "recapture", None
         if enhanced >= score + 0.1:
             return "enhance", None
@@ -118,24 +122,3 @@ def _corners(seen: Survey) -> tuple[tuple[float, float], ...] | None:
     x, y = (corners - corners.mean(axis=0)).T
     clockwise = corners[np.argsort(np.arctan2(y, x))].astype(float)
     return tuple((x, y) for x, y in clockwise.round(1).tolist())
-
-
-def _readability(
-    seen: Survey, recall: Floats, prediction: Prediction
-) -> tuple[tuple[float | None, ...], ...]:
-    """Each cell that holds text takes the recall of the crops nearest to it."""
-    size = np.array(seen.shape[::-1])
-    columns, rows = grid = np.maximum(1, np.round(_MAP_CELLS * size / size.max())).astype(int)
-    places, lines = seen.samples.places.centre * grid / size, seen.layout.segments
-    cells = np.stack(np.meshgrid(np.arange(columns), np.arange(rows)), axis=-1)
-    distances = np.square(cells[:, :, None] + 0.5 - places).sum(axis=-1)
-    nearness = 1 / (0.4 + distances) ** 3
-    is_text = prediction.crop_is_text + 1e-3
-    values = nearness @ (is_text * recall) / (nearness @ is_text)
-    reach = lines.direction * lines.length[:, None] / 3
-    marks = np.concatenate([lines.centre - reach, lines.centre + reach, seen.samples.places.centre])
-    x, y = (marks * grid / size).clip(0, grid - 1).astype(int).T
-    shown = np.zeros((rows, columns), bool)
-    shown[y, x] = True
-    shown &= nearness @ is_text / nearness.sum(axis=-1) > 0.35
-    return tuple(map(tuple, np.where(shown, values.round(2), None).tolist()))  # type: ignore[call-overload]

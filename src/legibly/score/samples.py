@@ -49,6 +49,18 @@ def take_samples(grey: Pixels, layout: Layout, turns: int, count: int) -> Sample
     )
 
 
+def edge_width_px(grey: Pixels, layout: Layout) -> float:
+    """How many pixels a stroke's edge takes. Crops of large text are too reduced to show it."""
+    lines, widths = layout.segments.best(5), []
+    for centre, height, direction in zip(lines.centre, lines.height, lines.direction, strict=True):
+        shown = max(TEXT_PX, height / 4)
+        crop = _crop(grey, layout, centre, shown, direction)
+        rows = cv2.blur(crop, (1, 3)).astype(float)[2::4]
+        ramp = np.ptp(rows) / max(1, np.abs(np.diff(rows)).max())
+        widths.append(np.sqrt(max(0, ramp**2 - 2)) * shown / TEXT_PX)  # Sampling widens it too.
+    return float(np.median(widths or [0]))
+
+
 def _windows(segments: Segments) -> Segments:
     """Segments cut into pieces that each fit a crop."""
     pieces = np.ceil(segments.length / segments.height / (1.2 * _WIDTH_IN_HEIGHTS)).astype(int)
@@ -80,10 +92,13 @@ def _probes(layout: Layout) -> Segments:
     ink = cv2.morphologyEx(small, cv2.MORPH_BLACKHAT, np.ones((11, 11), np.uint8))
     # Noise and the paper's grain are everywhere; ink is not.
     ink = cv2.subtract(ink, np.array([1.0 + np.median(ink[::4, ::4]) / 2]))
+    plain_ink = ink
+    # Glare leaves little of the ink, on paper that is burnt white and so has no grain.
+    ink = np.where(cv2.add(small, ink) > 248, cv2.convertScaleAbs(ink, alpha=4), ink)
     taken = np.zeros_like(ink)
     for box in np.rint(layout.segments.corners(margin=0.9) * scale).astype(np.int32):
         cv2.fillConvexPoly(taken, box, 255)
-    usual = cv2.mean(ink, taken)[0]
+    usual = cv2.mean(plain_ink, taken)[0]
     if layout.outline is not None:
         taken |= ~inside(layout.outline * scale, ink.shape, inset_px=4)
     across, along = (max(2, round(each * height * scale)) for each in (1.5, 8))

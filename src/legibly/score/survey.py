@@ -13,7 +13,7 @@ from legibly.geometry import Layout, Segments, find_layout, quarter_turns
 from legibly.geometry.outline import inside
 from legibly.geometry.segments import Floats
 from legibly.image import Pixels
-from legibly.score.samples import Samples, take_samples
+from legibly.score.samples import Samples, edge_width_px, take_samples
 
 CROPS = 36
 
@@ -73,6 +73,7 @@ def survey(grey: Pixels, crops: int = CROPS) -> Survey:
         "log_probes": np.log1p(samples.weights @ samples.probed),
         **_line_measures(layout),
         **_threshold_measures(sketch, layout),
+        "log_edge_width": np.log1p(edge_width_px(grey, layout)),
     }
     by_crop = _crop_measures(samples, sketch, layout)
     return Survey(

@@ -1,0 +1,61 @@
+"""Time and memory of `score` on one core, beside the decoding floor and document-quality.
+
+python benchmarks/score_speed.py ../shared/data/phone-pages
+"""
+
+import subprocess
+import sys
+import time
+from importlib.util import find_spec
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import cv2
+from batch import peak_megabytes
+
+import legibly
+from legibly.image import encode, read_image
+
+
+def milliseconds(function, *arguments, runs=9):
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        function(*arguments)
+        times.append(1000 * (time.perf_counter() - start))
+    return median(times)
+
+
+def row(name, path):
+    floor = milliseconds(cv2.imread, str(path), cv2.IMREAD_GRAYSCALE)
+    ours, peer = milliseconds(legibly.assess, path), "not installed"
+    if find_spec("document_quality"):
+        import document_quality
+
+        peer = f"{milliseconds(document_quality.assess, path, runs=3):.0f} ms"
+    print(f"| {name} | {floor:.0f} ms | {ours:.0f} ms | {ours / floor:.1f} | {peer} |")
+
+
+def main(photos: Path, work: Path) -> None:
+    cv2.setNumThreads(1)
+    print(
+        "| Input | Bare luma decode | legibly | Ratio | document-quality |\n|---|--:|--:|--:|--:|"
+    )
+    paths = sorted(photos.glob("*.jpg"), key=lambda path: read_image(path, grey=True).size)
+    for path in paths:
+        row(f"{path.name}, {read_image(path, grey=True).size / 1e6:.1f} MP", path)
+    photo = read_image(paths[-1])
+    frame = cv2.resize(photo, (1920, 1440), interpolation=cv2.INTER_AREA)[180:-180]
+    for name, pixels in (("1080p", frame), ("115 MP", cv2.resize(photo, None, fx=3, fy=3))):
+        (work / f"{name}.jpg").write_bytes(encode(pixels, "jpeg"))
+        row(f"{name} JPEG", work / f"{name}.jpg")
+    print(f"\n1080p RGB array: {milliseconds(legibly.assess, frame):.0f} ms")
+    command = [sys.executable, "-m", "legibly", "score", paths[-1]]
+    cold = milliseconds(lambda: subprocess.run(command, check=True, capture_output=True), runs=5)
+    print(f"Cold command: {cold:.0f} ms, {peak_megabytes('score', paths[-1]):.0f} MB")
+
+
+if __name__ == "__main__":
+    with TemporaryDirectory() as folder:
+        main(Path(sys.argv[1]), Path(folder))

@@ -1,0 +1,195 @@
+"""The pages that fool other tools, all made here."""
+
+import io
+from random import Random
+from textwrap import wrap
+
+import cv2
+import numpy as np
+import pytest
+from matplotlib import font_manager
+from PIL import Image, ImageDraw, ImageFont
+from skimage import data
+
+import legibly
+from legibly import degrade
+from legibly.degrade.documents.writer import Writer
+from legibly.image import shrink
+
+X_HEIGHT = 15
+
+
+def font(size, family="DejaVu Serif"):
+    return ImageFont.truetype(font_manager.findfont(family, fallback_to_default=False), size)
+
+
+def typeset(lines=22, size=28, language="en", shape=(1300, 1000)):
+    writer = Writer(language, Random(7))
+    text = " ".join(writer("{sentence}") for _ in range(60))
+    image = Image.new("L", shape[::-1], 245)
+    rows = "\n".join(wrap(text, int((shape[1] - 180) / size / 0.58))[:lines])
+    ImageDraw.Draw(image).text((80, 110), rows, 25, font(size), spacing=0.6 * size)
+    return np.array(image)
+
+
+@pytest.fixture(scope="module")
+def page():
+    return typeset()
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(2027)
+
+
+def kinds(result):
+    return [defect.kind for defect in result.defects]
+
+
+@pytest.mark.parametrize("language", ["en", "fr", "ru", "el"])
+def test_a_clean_page_is_accepted_without_complaint(language):
+    result = legibly.assess(typeset(language=language))
+    assert (result.verdict, kinds(result), result.rotation_deg) == ("accept", [], 0)
+    assert result.text_height_px == pytest.approx(X_HEIGHT, rel=0.3)
+    assert result.interval[0] <= result.score <= result.interval[1]
+
+
+@pytest.mark.parametrize("sigma", [0, 2, 8])
+def test_blank_paper_is_blank_not_blurry(sigma, rng):
+    result = legibly.assess(degrade.noise(np.full((1300, 1000), 225, np.uint8), sigma, rng))
+    assert (result.verdict, kinds(result)) == ("blank", [])
+
+
+@pytest.mark.parametrize("sigma", [6, 12, 20])
+def test_blurred_until_no_glyph_is_left(page, sigma):
+    assert legibly.assess(cv2.GaussianBlur(page, (0, 0), sigma)).verdict == "recapture"
+
+
+def test_a_blurred_page_on_a_sharp_textured_desk(page, rng):
+    desk = degrade.noise(np.full((1700, 1500), 90, np.uint8), 45, rng, grain_px=3)
+    desk[200:1500, 250:1250] = degrade.focus_blur(page, 1.1 * X_HEIGHT)
+    result = legibly.assess(desk)
+    assert (result.verdict, kinds(result)[0]) == ("recapture", "focus_blur")
+    expected = [(250, 200), (1250, 200), (1250, 1500), (250, 1500)]
+    assert np.abs(np.array(result.corners) - expected).max() < 25
+
+
+def test_a_blurred_page_with_strong_noise(page, rng):
+    noisy = degrade.noise(degrade.focus_blur(page, X_HEIGHT), 25, rng)
+    assert legibly.assess(noisy).verdict == "recapture"
+
+
+@pytest.mark.parametrize("angle", [0, 45, 90])
+def test_motion_along_one_axis(page, angle):
+    result = legibly.assess(degrade.motion_blur(page, 1.2 * X_HEIGHT, angle))
+    assert (result.verdict, kinds(result)[0]) == ("recapture", "motion_blur")
+
+
+def test_blurred_then_binarised(page):
+    _, binary = cv2.threshold(degrade.focus_blur(page, X_HEIGHT), 0, 255, cv2.THRESH_OTSU)
+    assert legibly.assess(binary).verdict != "accept"
+
+
+@pytest.mark.parametrize("fault", ["blur", "glare"])
+def test_half_a_page_spoilt_scores_between_and_the_map_shows_where(page, fault):
+    half = page.copy()
+    if fault == "blur":
+        half[620:] = degrade.focus_blur(page, 1.1 * X_HEIGHT)[620:]
+    else:
+        veil = np.interp(np.arange(1300), (520, 680), (0, 0.975))[:, None]
+        half = (page * (1 - veil) + 255 * veil).round().astype(np.uint8)
+    result = legibly.assess(half)
+    assert 0.2 < result.score < 0.8
+    cells = np.array(result.readability, float)
+    assert np.nanmean(cells[:5]) > np.nanmean(cells[7:]) + 0.4
+
+
+def test_enlarging_a_small_image_does_not_make_it_good(page):
+    small = shrink(page, 290)
+    enlarged = cv2.resize(small, page.shape[::-1], interpolation=cv2.INTER_CUBIC)
+    assert [legibly.assess(each).verdict for each in (small, enlarged)] == ["recapture"] * 2
+    assert kinds(legibly.assess(small))[0] == "small_text"
+
+
+def test_pixels_decide_not_the_dpi_tag(page):
+    file = io.BytesIO()
+    Image.fromarray(page).save(file, "PNG", dpi=(72, 72))
+    assert legibly.assess(file.getvalue()) == legibly.assess(page)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: (typeset() * 0.25 + 184).astype(np.uint8),
+        lambda: typeset(lines=1),
+        lambda: typeset(lines=5, size=150, shape=(1500, 2200)),
+    ],
+    ids=["faint", "one line", "very large"],
+)
+def test_unusual_but_clean(make):
+    assert legibly.assess(make()).verdict == "accept"
+
+
+def test_white_on_black(page):
+    assert legibly.assess(255 - page).verdict in ("accept", "enhance")
+
+
+@pytest.mark.parametrize("turns", [1, 2, 3])
+def test_a_turned_page(page, turns):
+    result = legibly.assess(np.rot90(page, turns))
+    assert (kinds(result)[0], result.rotation_deg) == ("rotated", 90 * turns)
+    assert result.score_enhanced > 0.8
+    # Tesseract reads a page that lies on its right side as vertical text.
+    assert result.verdict == "enhance" or turns == 3
+
+
+@pytest.mark.parametrize("suffix", ["tif", "pdf"])
+def test_a_bad_second_page(page, suffix, tmp_path):
+    second = Image.fromarray(degrade.focus_blur(page, 1.2 * X_HEIGHT))
+    Image.fromarray(page).save(tmp_path / f"a.{suffix}", save_all=True, append_images=[second])
+    results = [(each.page, each.verdict) for each in legibly.assess_all(tmp_path, jobs=1)]
+    assert results == [(1, "accept"), (2, "recapture")]
+
+
+@pytest.mark.parametrize("name", ["astronaut", "camera", "chelsea", "coffee", "rocket"])
+def test_a_photograph_of_something_else(name):
+    result = legibly.assess(getattr(data, name)())
+    assert result.verdict == "review"
+    assert result.reason
+
+
+@pytest.mark.parametrize("letters", ["אבגדהוזחטיכלמנסעפצקרשת", "აბგდევზთიკლმნოპჟრსტუფქღყშ"])
+def test_another_script(letters, rng):
+    image = Image.new("L", (1000, 900), 245)
+    rows = "\n".join("".join(rng.choice([*letters, *"     "], 42)) for _ in range(14))
+    ImageDraw.Draw(image).text((60, 80), rows, 25, font(28, "DejaVu Sans"), spacing=18)
+    result = legibly.assess(image)
+    assert result.verdict == "review"
+    assert "script" in result.reason
+
+
+def test_handwriting(rng):
+    """Simulated: the pen strokes come from the training code, with a fresh seed."""
+    from training.scorer.originals import scribbled
+
+    result = legibly.assess(scribbled(rng, 16, 10).pixels)
+    assert result.verdict == "review"
+    assert "handwritten" in result.reason
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        ("hdc_example_defocus.png", "focus"),
+        ("text_defocus.jpg", "focus"),
+        ("text_motion.jpg", "motion"),
+    ],
+)
+def test_real_optical_blur(shared, name, kind):
+    result = legibly.assess(shared / "data/blurred" / name)
+    assert (result.verdict, kinds(result)[0]) == ("recapture", f"{kind}_blur")
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (3, 900), (900, 3), (17, 23), (64, 5000)])
+def test_any_size_gets_a_verdict(shape, rng):
+    assert legibly.assess(rng.integers(0, 256, shape, np.uint8)).verdict != "accept"

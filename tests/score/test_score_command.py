@@ -1,0 +1,109 @@
+import csv
+import json
+import shutil
+
+import numpy as np
+import pytest
+from PIL import Image
+
+import legibly
+from legibly import degrade
+from legibly.degrade.documents import generate
+from legibly.image import encode
+
+
+def test_python_and_the_command_give_one_json_form(cli, examples):
+    rows = json.loads(cli("score", examples, "--format", "json").stdout)
+    assert rows == [legibly.assess(row["file"]).to_dict() for row in rows]
+    assert len(rows) == len(list(examples.glob("*.jpg")))
+
+
+def test_a_path_its_bytes_and_its_pixels_score_alike(examples):
+    path = examples / "receipt.jpg"
+    sources = path, str(path), path.read_bytes(), Image.open(path), np.array(Image.open(path))
+    scores = [legibly.assess(source).score for source in sources]
+    assert scores == pytest.approx([scores[0]] * 5, abs=0.05)
+
+
+def test_the_gate_and_unreadable_files_exit_differently(cli, examples, tmp_path):
+    shutil.copy(examples / "letter.jpg", tmp_path / "=<b>good.jpg")
+    assert cli("score", tmp_path, "--require", "accept").returncode == 0
+    shutil.copy(examples / "out-of-focus.jpg", tmp_path)
+    done = cli("score", tmp_path, "--require", "enhance")
+    assert done.returncode == 1
+    assert "1 accept, 1 recapture" in done.stdout
+
+    (tmp_path / "cut.jpg").write_bytes((examples / "letter.jpg").read_bytes()[:9000])
+    done = cli(
+        "score", tmp_path, "--require=accept", "--format=csv", "--report", tmp_path / "r.html"
+    )
+    good, cut, blurred = csv.DictReader(done.stdout.splitlines())
+    assert (done.returncode, good["file_name"], cut["score"]) == (3, "'=<b>good.jpg", "")
+    assert "cut.jpg: damaged or truncated" in cut["error"]
+    assert "focus" in blurred["advice"]
+    report = (tmp_path / "r.html").read_text()
+    assert report.index("out-of-focus.jpg") < report.index("=&lt;b&gt;good.jpg")
+
+
+def test_an_empty_folder_does_not_pass_the_gate(cli, tmp_path):
+    assert cli("score", tmp_path, "--require", "accept").returncode == 3
+
+
+def test_one_unreadable_page_raises_but_a_batch_goes_on(tmp_path):
+    with pytest.raises(legibly.InputError, match=r"missing\.jpg"):
+        legibly.assess(tmp_path / "missing.jpg")
+    [result] = legibly.assess_all([tmp_path / "missing.jpg"])
+    assert (result.score, result.verdict, "missing.jpg" in result.error) == (None, None, True)
+
+
+def test_the_minimum_and_the_engine_change_the_verdict(examples):
+    photo = examples / "shadow-photo.jpg"
+    assert legibly.assess(photo).verdict == "enhance"
+    assert legibly.assess(photo, engine="rapidocr").verdict == "accept"
+    assert legibly.assess(photo, min_accuracy=0).verdict == "accept"
+
+
+@pytest.fixture(scope="module")
+def faded(tmp_path_factory):
+    """Pages that Tesseract reads at any fading, and a rating that dislikes fading."""
+    folder, rng = tmp_path_factory.mktemp("faded"), np.random.default_rng(5)
+    lines = ["file_name,document,rating,same"]
+    for document in range(10):
+        page = generate("modern", rng, dpi=150, max_lines=6, grey=True).pixels
+        for level in range(5):
+            name = f"{document}-{level}.png"
+            (folder / name).write_bytes(encode(degrade.faint(page, 1 - level / 7, rng), "png"))
+            lines.append(f"{name},{document},{5 - level},{legibly.assess(folder / name).score}")
+    (folder / "metadata.csv").write_text("\n".join(lines))
+    return folder
+
+
+def test_calibrating_to_a_human_scale(cli, faded, tmp_path):
+    file = tmp_path / "raters.json"
+    figures = json.loads(
+        cli("calibrate", faded, "--target=rating", "-o", file, "--format=json").stdout
+    )
+    assert figures["better"]
+    assert figures["after"]["srocc"] > max(0.8, figures["before"]["srocc"])
+    done = cli(
+        "score", faded / "0-0.png", faded / "0-4.png", "--calibration", file, "--format=json"
+    )
+    dark, pale = json.loads(done.stdout)
+    assert dark["score"] > pale["score"] + 0.4
+    assert pale["engine"] == "rating"
+
+
+def test_a_fit_that_is_no_better_says_so_and_changes_no_score(cli, faded, tmp_path):
+    done = cli("calibrate", faded, "--target", "same", "-o", tmp_path / "same.json")
+    assert "no better" in done.stderr
+    calibrated = legibly.assess(faded / "3-2.png", calibration=tmp_path / "same.json")
+    assert calibrated.score == pytest.approx(legibly.assess(faded / "3-2.png").score, abs=0.006)
+
+
+@pytest.mark.parametrize(
+    "content", ["[]", "{", '{"legibly_calibration": 1}', '{"legibly_calibration": 2}']
+)
+def test_a_file_that_is_no_calibration(examples, tmp_path, content):
+    (tmp_path / "c.json").write_text(content)
+    with pytest.raises(legibly.InputError, match=r"c\.json is"):
+        legibly.assess(examples / "letter.jpg", calibration=tmp_path / "c.json")

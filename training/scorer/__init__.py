@@ -1,0 +1,1 @@
+"""Rebuilds the scorer's model: `python -m training.scorer`."""

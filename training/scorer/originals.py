@@ -1,0 +1,164 @@
+"""What lies on the desk: printed pages, and the things that the scorer must not take for them."""
+
+from functools import cache
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw
+
+from legibly.degrade.documents import Line, fonts, generate
+from training.scorer.specimen import Rng, Specimen, log_uniform, pick, smooth_field
+
+_CATEGORIES = {"receipt": 38, "table": 16, "modern": 14, "book": 12, "letter": 10, "form": 10}
+_LANGUAGES = {"en": 64, "fr": 8, "de": 5, "es": 5, "ru": 9, "el": 9}
+_TYPICAL_X_HEIGHT_MM = 1.75
+_FOREIGN_LETTERS = [
+    ("NotoSansArabic-Regular", 0xFE8F, 0xFEF4),
+    ("NotoNaskhArabic-Regular", 0xFE8F, 0xFEF4),
+    ("NotoSansHebrew-Regular", 0x5D0, 0x5EA),
+    ("NotoSerifHebrew-Regular", 0x5D0, 0x5EA),
+    ("NotoSansDevanagari-Regular", 0x905, 0x939),
+    ("NotoSerifDevanagari-Regular", 0x905, 0x939),
+    ("NotoSansBengali-Regular", 0x995, 0x9A8),
+    ("NotoSansThai-Regular", 0xE01, 0xE2E),
+    ("NotoSerifThai-Regular", 0xE01, 0xE2E),
+    ("NotoSansTelugu-Regular", 0xC15, 0xC28),
+    ("NotoSansGeorgian-Regular", 0x10D0, 0x10F0),
+    ("NotoSansEthiopic-Regular", 0x1200, 0x1247),
+    ("wqy-microhei", 0x4E00, 0x7000),
+    ("wqy-microhei", 0x7000, 0x9F00),
+    ("wqy-microhei", 0x3041, 0x3093),
+    ("wqy-microhei", 0xAC00, 0xD7A3),
+]
+
+
+def printed(
+    rng: Rng, x_height_px: float, max_lines: int, category: str | None, scrambled: bool = False
+) -> Specimen:
+    category = category or pick(rng, _CATEGORIES)
+    hand = category == "handwritten"
+    language = "en" if hand else pick(rng, _LANGUAGES)
+    dpi = max(60, x_height_px / _TYPICAL_X_HEIGHT_MM * 25.4)
+    page = generate(
+        category,
+        rng,
+        dpi=dpi,
+        language=language,
+        max_lines=max_lines,
+        grey=True,
+        scrambled=scrambled,
+    )
+    words, places, word_of, line_of = [], [], [], []
+    for number, line in enumerate(page.lines):
+        for word, box in zip(line.text.split(), line.words, strict=True):
+            middle = line.baseline - 0.6 * line.x_height_px
+            places += [(x, middle) for x in _letter_centres(word, box[0], box[2], line)]
+            word_of += [len(words)] * len(word)
+            line_of += [number] * len(word)
+            words.append(word)
+    return Specimen(
+        page.pixels,
+        "handwriting" if hand else "print",
+        category,
+        language,
+        float(np.median([page.lines[line].x_height_px for line in line_of] or [x_height_px])),
+        words,
+        "".join(words),
+        np.array(places).reshape(-1, 2),
+        np.array(word_of, int),
+        np.array(line_of, int),
+    )
+
+
+def _letter_centres(word: str, left: float, right: float, line: Line) -> list[float]:
+    widths = np.array([_advance(line.font, letter) for letter in word])
+    return list(left + (right - left) * (widths.cumsum() - widths / 2) / widths.sum())
+
+
+@cache
+def _advance(font: str, letter: str) -> float:
+    path = next(face.path for face in fonts.faces() if face.name == font)
+    return max(1, fonts.load(path, 48).getlength(letter))
+
+
+def _unread(pixels: np.ndarray, content: str, height: float, places: list[tuple]) -> Specimen:
+    nothing = np.zeros(len(places), int)
+    where = np.array(places, float).reshape(-1, 2)
+    return Specimen(pixels, content, content, "en", height, [""], "", where, nothing, nothing)
+
+
+@cache
+def _font_paths() -> dict[str, str]:
+    return {Path(path).stem: path for path in fonts.font_files()}
+
+
+def foreign(rng: Rng, x_height_px: float, lines: int) -> Specimen:
+    """Random letters of a script that the reader is not taught."""
+    name, first, last = _FOREIGN_LETTERS[rng.integers(len(_FOREIGN_LETTERS))]
+    em = round(1.8 * x_height_px)
+    font, pitch = fonts.load(_font_paths()[name], em), em * rng.uniform(1.3, 2)
+    image = Image.new("L", (30 * em, round((lines + 2) * pitch)), 255)
+    places = []
+    for y in (np.arange(lines) + 1.5) * pitch:
+        codes = rng.integers(first, last + 1, 28 if first > 0x3000 and first < 0xF000 else 46)
+        text = "".join(" " if rng.random() < 0.15 else chr(code) for code in codes)
+        ImageDraw.Draw(image).text((em, y), text, int(rng.integers(60)), font, "lm")
+        places += [(x, y) for x in np.arange(em, min(image.width, font.getlength(text)), em / 2)]
+    return _unread(np.array(image), "other_script", x_height_px, places)
+
+
+def scribbled(rng: Rng, x_height_px: float, lines: int) -> Specimen:
+    """Joined-up writing as two coupled oscillations of the pen, to add to the few hand fonts."""
+    pitch, slant = x_height_px * rng.uniform(3, 4.5), rng.uniform(-0.2, 0.7)
+    pixels = np.full((round((lines + 2) * pitch), round(60 * x_height_px)), 255, np.uint8)
+    ink, pen = int(rng.integers(110)), max(1, round(x_height_px * rng.uniform(0.08, 0.2)))
+    places = []
+    for y in (np.arange(lines) + 1.5) * pitch:
+        x = 2 * x_height_px
+        while x < 50 * x_height_px:
+            strokes = int(rng.integers(3, 15))
+            time, knots = np.linspace(0, strokes, 14 * strokes), np.arange(strokes + 1)
+            size, loop, base = (
+                np.interp(time, knots, values)
+                for values in (
+                    rng.choice([1, 0.7, 2.2], strokes + 1, p=[0.6, 0.2, 0.2]),
+                    rng.normal(0.1, 0.3, strokes + 1),
+                    rng.choice([0, -1.2], strokes + 1, p=[0.88, 0.12]),
+                )
+            )
+            up = base + (size - base) * (1 + np.cos(2 * np.pi * time)) / 2
+            along = time * rng.uniform(0.45, 0.7) - loop * np.sin(2 * np.pi * time) + slant * up
+            path = np.column_stack([along, 0.5 - up + rng.normal(0, 0.15)]) * x_height_px + (x, y)
+            cv2.polylines(pixels, [(path * 16).astype(np.int32)], False, ink, pen, cv2.LINE_AA, 4)
+            places += [(each, y) for each in path[::14, 0]]
+            x = path[:, 0].max() + x_height_px * rng.uniform(0.6, 1.5)
+    return _unread(pixels, "handwriting", x_height_px, places)
+
+
+def blank(rng: Rng) -> Specimen:
+    """Paper with its grain, and now and then a speck."""
+    shape = int(rng.integers(600, 1500)), int(rng.integers(500, 1100))
+    grain = sum(smooth_field(rng, shape, cells) * rng.exponential(1) for cells in (3, 40, 400))
+    pixels = (rng.uniform(215, 258) + grain).clip(0, 255).astype(np.uint8)
+    for x, y in rng.integers(0, shape[::-1], (rng.choice([0, 0, 3, 25]), 2)).tolist():
+        cv2.circle(pixels, (x, y), int(rng.integers(3)), int(rng.integers(200)), -1, cv2.LINE_AA)
+    return _unread(pixels, "blank", 12, [])
+
+
+def picture(rng: Rng) -> Specimen:
+    """Overlapping shaded and textured shapes, which have the statistics of natural scenes."""
+    shape = int(rng.integers(300, 800)), int(rng.integers(300, 800))
+    canvas, grain = np.full(shape, rng.uniform(30, 230), np.float32), np.zeros(shape, np.float32)
+    for radius in np.sort(2 / rng.uniform(1e-4, 1, int(log_uniform(rng, 8, 1500))) ** 0.9)[::-1]:
+        centre = rng.uniform(0, 1, 2) * shape[::-1]
+        reach = min(radius * 4, 300) * np.exp(rng.normal(0, 0.8, 2))
+        outline = cv2.convexHull((centre + rng.normal(0, 1, (9, 2)) * reach / 2).astype(np.int32))
+        cv2.fillConvexPoly(canvas, outline, rng.uniform(10, 245))
+        cv2.fillConvexPoly(grain, outline, rng.exponential(1))
+    stretched = shape[0], max(8, int(shape[1] / log_uniform(rng, 1, 6)))
+    octaves = sum(smooth_field(rng, stretched, 3**k) / 1.25**k for k in range(2, 6))
+    canvas += cv2.resize(octaves, shape[::-1]) * grain * rng.uniform(2, 22)
+    canvas += smooth_field(rng, shape, 4) * 25
+    softened = cv2.GaussianBlur(canvas, (0, 0), log_uniform(rng, 0.5, 2))
+    return _unread(softened.clip(0, 255).astype(np.uint8), "none", 12, [])
