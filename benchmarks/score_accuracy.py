@@ -107,7 +107,7 @@ def main(data: Path, work: Path, peers: str | None = None) -> None:
     for method in METHODS + PEERS * bool(peers):
         figures = [run["methods"][method]["srocc"] for run in runs.values()]
         print(f"| {method} | {' | '.join(f'{x:.2f}' for x in [*figures, np.mean(figures[:3])])} |")
-    print("\n| Set | Pages | Mean | SROCC interval | MAE | Covered | Bad passed | Good passed |")
+    print("\n| Set | Pages | Mean | SROCC interval | MAE | Covered | Bad in | Good in |")
     print(f"|---{'|--:' * 7}|")
     for name, run in runs.items():
         ours = run["methods"]["legibly"]

@@ -53,7 +53,7 @@ def make(rng: Rng, strip: bool, scrambled: bool = False) -> Specimen:
 
 
 def make_close_up(rng: Rng) -> Specimen:
-    """A careful snapshot, mostly of a receipt: it fills the frame, amid whatever is on the table."""
+    """A careful snapshot, mostly of a receipt: it fills the frame, amid whatever lies about."""
     x_height_px = log_uniform(rng, 7, 24) if rng.random() < 0.8 else log_uniform(rng, 24, 45)
     drawn_px = max(x_height_px, 20)
     category = "receipt" if rng.random() < 0.8 else None

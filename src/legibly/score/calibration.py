@@ -70,7 +70,7 @@ class Calibration:
         )
         before, after = log_odds(recall[:, 0])
         scores = share(np.array([plain, plain + after - before]))
-        return np.add.outer(scores, [0, *self.margins]).clip(0, 1)  # type: ignore[no-any-return]
+        return np.add.outer(scores, [0, *self.margins]).clip(0, 1)
 
     def to_json(self) -> str:
         return json.dumps({"legibly_calibration": FORMAT, **asdict(self)}, indent=2) + "\n"

@@ -66,7 +66,7 @@ def _burnt(seen: Survey, text: NDArray[np.bool_], fading: NDArray[np.bool_]) -> 
     if not fading.any():
         return fading
     layout = seen.layout
-    white = cv2.inRange(layout.reduced, np.array([_BURNT]), np.array([255]))
+    white = (layout.reduced >= _BURNT) * np.uint8(255)
     if layout.outline is not None:
         white &= inside(layout.outline * layout.scale, white.shape)
     patches = cv2.resize(white, text.shape[::-1], interpolation=cv2.INTER_AREA) > 220

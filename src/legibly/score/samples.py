@@ -95,7 +95,7 @@ def _probes(layout: Layout) -> Segments:
     plain_ink = ink
     # Glare leaves little of the ink, on paper that is burnt white and so has no grain.
     ink = np.where(cv2.add(small, ink) > 248, cv2.convertScaleAbs(ink, alpha=4), ink)
-    taken = np.zeros_like(ink)
+    taken = np.zeros(ink.shape, np.uint8)
     for box in np.rint(layout.segments.corners(margin=0.9) * scale).astype(np.int32):
         cv2.fillConvexPoly(taken, box, 255)
     usual = cv2.mean(plain_ink, taken)[0]
@@ -108,8 +108,8 @@ def _probes(layout: Layout) -> Segments:
     rows, columns = density.shape[0] // y_step, density.shape[1] // x_step
     if not rows * columns:
         return Segments.none()
-    cells = density[: rows * y_step, : columns * x_step].reshape(rows, y_step, columns, x_step)
-    cells = cells.swapaxes(1, 2).reshape(rows * columns, -1)
+    blocks = density[: rows * y_step, : columns * x_step].reshape(rows, y_step, columns, x_step)
+    cells = blocks.swapaxes(1, 2).reshape(rows * columns, -1)
     inky = np.flatnonzero(cells.mean(axis=1) > max(0.8, 0.12 * usual))
     (row, column), (y, x) = np.divmod(inky, columns), np.divmod(cells[inky].argmax(axis=1), x_step)
     centre = (np.column_stack([column * x_step + x, row * y_step + y]) + 0.5) / scale - 0.5
