@@ -104,6 +104,67 @@ def test_half_a_page_spoilt_scores_between_and_the_map_shows_where(page, fault):
     assert np.nanmean(cells[:5]) > np.nanmean(cells[7:]) + 0.4
 
 
+@pytest.mark.parametrize(
+    ("kind", "blur"),
+    [
+        ("focus_blur", lambda page: cv2.GaussianBlur(page, (0, 0), 6)),
+        ("focus_blur", lambda page: cv2.GaussianBlur(page, (0, 0), 14)),
+        ("motion_blur", lambda page: cv2.blur(page, (31, 1))),
+    ],
+)
+def test_the_melted_half_of_a_page_counts_as_lost(page, kind, blur):
+    half = page.copy()
+    half[620:] = blur(page)[620:]
+    result = legibly.assess(half)
+    assert (result.verdict, kinds(result)[0]) == ("recapture", kind)
+    assert result.score == pytest.approx(0.5, abs=0.17)
+
+
+@pytest.mark.parametrize("edge_px", [1, 60])
+@pytest.mark.parametrize("paper", [0.78, 1])
+def test_a_picture_in_the_text_is_not_lost_text(page, paper, edge_px):
+    picture = cv2.blur(cv2.resize(data.camera(), (800, 400)), (edge_px, edge_px))
+    illustrated = (page * paper).astype(np.uint8)
+    illustrated[420:820, 100:900] = picture
+    assert legibly.assess(illustrated).verdict == "accept"
+
+
+@pytest.mark.parametrize("edge", ["hard", "soft"])
+def test_a_hole_burnt_by_glare(page, edge):
+    y, x = np.ogrid[-620:680, -480:520]
+    distance = np.hypot(x / 330, y / 420)
+    light = 255 * (distance < 1) if edge == "hard" else 420 * np.exp(-(distance**2) / 2)
+    result = legibly.assess((0.78 * page + light).clip(0, 255).astype(np.uint8))
+    assert (result.verdict, kinds(result)[0]) == ("recapture", "glare")
+
+
+def test_a_black_picture_is_not_a_blank_page(rng):
+    for sigma in (0, 3):
+        result = legibly.assess(rng.normal(5, sigma, (900, 700)).clip(0).astype(np.uint8))
+        assert (result.verdict, kinds(result), result.score) == ("recapture", ["dark"], 0)
+
+
+def test_ruled_paper_gets_no_score():
+    ruled = np.full((1400, 1000), 240, np.uint8)
+    ruled[100::45] = 150
+    assert legibly.assess(ruled).score == 0
+
+
+@pytest.mark.parametrize("lines", [1, 22])
+@pytest.mark.parametrize("margin", [0, 4])
+def test_a_tight_crop_is_not_cut_off(lines, margin):
+    page = typeset(lines)
+    x, y, width, height = cv2.boundingRect((page < 128).astype(np.uint8))
+    crop = page[y - margin : y + height + margin, x - margin : x + width + margin]
+    assert legibly.assess(crop).verdict == "accept"
+
+
+@pytest.mark.parametrize("columns", [np.s_[300:], np.s_[:600]])
+def test_lines_cut_at_one_side(page, columns):
+    result = legibly.assess(page[:, columns])
+    assert (result.verdict, kinds(result)) == ("review", ["cut_off"])
+
+
 def test_enlarging_a_small_image_does_not_make_it_good(page):
     small = shrink(page, 290)
     enlarged = cv2.resize(small, page.shape[::-1], interpolation=cv2.INTER_CUBIC)
@@ -139,8 +200,7 @@ def test_a_turned_page(page, turns):
     result = legibly.assess(np.rot90(page, turns))
     assert (kinds(result)[0], result.rotation_deg) == ("rotated", 90 * turns)
     assert result.score_enhanced > 0.8
-    # Tesseract reads a page that lies on its right side as vertical text.
-    assert result.verdict == "enhance" or turns == 3
+    assert result.verdict == "enhance"
 
 
 @pytest.mark.parametrize("suffix", ["tif", "pdf"])

@@ -1,6 +1,7 @@
 import csv
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ import legibly
 from legibly import degrade
 from legibly.degrade.documents import generate
 from legibly.image import encode
+from legibly.score.calibration import Calibration
 
 
 def test_python_and_the_command_give_one_json_form(cli, examples):
@@ -43,6 +45,18 @@ def test_the_gate_and_unreadable_files_exit_differently(cli, examples, tmp_path)
     assert "focus" in blurred["advice"]
     report = (tmp_path / "r.html").read_text()
     assert report.index("out-of-focus.jpg") < report.index("=&lt;b&gt;good.jpg")
+
+
+def test_the_table_goes_on_past_an_unreadable_file(cli, examples, tmp_path):
+    done = cli("score", tmp_path / "missing.png", examples / "letter.jpg", "-j1")
+    assert done.returncode == 3
+    assert "1 accept, 1 unreadable" in done.stdout
+    assert "missing.png" in done.stderr
+
+
+def test_the_report_does_not_replace_the_results(cli, examples, tmp_path):
+    done = cli("score", examples, "-o", tmp_path / "out", "--report", tmp_path / "out")
+    assert done.returncode == 2
 
 
 def test_an_empty_folder_does_not_pass_the_gate(cli, tmp_path):
@@ -106,4 +120,14 @@ def test_a_fit_that_is_no_better_says_so_and_changes_no_score(cli, faded, tmp_pa
 def test_a_file_that_is_no_calibration(examples, tmp_path, content):
     (tmp_path / "c.json").write_text(content)
     with pytest.raises(legibly.InputError, match=r"c\.json is"):
+        legibly.assess(examples / "letter.jpg", calibration=tmp_path / "c.json")
+
+
+@pytest.mark.parametrize(
+    "damage", [{"engine": "mine"}, {"margins": (0.1, 0.2)}, {"intercept": float("nan")}]
+)
+def test_a_damaged_calibration(examples, tmp_path, damage):
+    sound = Calibration("rating", (0, 1), "tesseract", "1", 0, {"tesseract": 1}, (-0.1, 0.1))
+    (tmp_path / "c.json").write_text(replace(sound, **damage).to_json())
+    with pytest.raises(legibly.InputError, match="damaged"):
         legibly.assess(examples / "letter.jpg", calibration=tmp_path / "c.json")

@@ -24,6 +24,7 @@ CHUNKS = {
     "real": (16, (16, 4, 1, 0)),
     "close_ups": (35, (35, 10, 3, 0)),
     "large": (6, (6, 2, 0, 0)),
+    "blurred": (16, (16, 3, 0, 0)),
 }
 FOR_THE_READER = ("strips", "gibberish")
 STEPS = {"specimens": corpus.specimens, "surveys": examples.surveys} | {
@@ -40,6 +41,8 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
+    if not (options.data / "invoices").is_dir():
+        parser.error(f"--data: {options.data} has no invoices folder")
 
     pages = Corpus(options.work / str(options.seed), options.seed, options.data)
     for_reader, whole = [], []

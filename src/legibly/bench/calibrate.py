@@ -62,7 +62,8 @@ def calibrate(
         after[held] = _predict(
             _tuned(inputs[~held], truth[~held], groups[~held], start, seed), inputs[held]
         )
-    better = np.mean((after - truth) ** 2) < 0.95 * np.mean((before - truth) ** 2)
+    old, new = _agreement(before, truth), _agreement(after, truth)
+    better = all(new[error] < 0.97 * old[error] for error in ("mae", "rmse"))
     final = _tuned(inputs, truth, groups, start, seed) if better else start
     low, high = np.quantile(truth - (after if better else before), [0.05, 0.95]).tolist()
     weights = dict(zip(names, final[1:].round(6).tolist(), strict=True))
@@ -74,9 +75,9 @@ def calibrate(
         "target": name,
         "pages": len(rows),
         "folds_over": unit,
-        "before": _agreement(before, truth),
-        "after": _agreement(after, truth),
-        "better": bool(better),
+        "before": old,
+        "after": new,
+        "better": better,
         "unreadable": failures(table, unreadable),
     }
     return Fit(calibration, figures)

@@ -49,8 +49,10 @@ def command(
     has_verdicts = isinstance(chosen.function, Predictor)
     if require and not has_verdicts:
         raise UsageError(f"--require needs verdicts, which {method} does not give")
+    if output and report and output.resolve() == report.resolve():
+        raise UsageError(f"-o and --report both name {output}")
     for path in (output, report):
-        check_output(path, inputs)
+        check_output(path, [*inputs, calibration] if calibration else inputs)
 
     summary = Summary()
     # Counting walks the inputs a second time, which only a progress bar is worth.

@@ -27,17 +27,19 @@ def show_results(
     format: Format | None,
     output: Path | None,
 ) -> Tally:
+    rows: Iterable[Row]
     format, tally = chosen_format(format, output), Tally()
     if format == Format.TABLE:
         columns = ["page", "score", *["enhanced", "verdict", "defects"] * has_verdicts]
-        rows = (_readable(*each, has_verdicts) for each in results)
+        flat = tally.watch(_flat(*each) for each in results)
+        rows = (_readable(row, has_verdicts) for row in flat)
     elif format == Format.CSV:
         columns = _CSV_WITH_VERDICTS if has_verdicts else _CSV
-        rows = (_flat(*each) for each in results)
+        rows = tally.watch(_flat(*each) for each in results)
     else:
         columns = _JSON
-        rows = (result.to_dict() | {"file_name": page.name} for page, result in results)
-    emit(tally.watch(rows), columns, format, output)
+        rows = tally.watch(result.to_dict() | {"file_name": page.name} for page, result in results)
+    emit(rows, columns, format, output)
     if format == Format.TABLE and summary.verdicts and not output:
         emit_text(_closing_lines(summary))
     return tally
@@ -47,6 +49,7 @@ def _flat(page: Page, result: Result) -> Row:
     low, high = result.interval or (None, None)
     return vars(result) | {
         "file_name": page.name,
+        "pages": page.count,
         "score_low": low,
         "score_high": high,
         "defects": " ".join(defect.kind for defect in result.defects),
@@ -54,18 +57,16 @@ def _flat(page: Page, result: Result) -> Row:
     }
 
 
-def _readable(page: Page, result: Result, has_verdicts: bool) -> Row:
+def _readable(flat: Row, has_verdicts: bool) -> Row:
     def figure(score: float | None) -> object:
         return f"{score:5.2f}" if has_verdicts and score is not None else score
 
     return {
-        "file_name": page.name,
-        "page": page.name + f" #{page.number}" * (page.count > 1),
-        "score": figure(result.score) if has_verdicts or not result.error else "error",
-        "enhanced": figure(result.score_enhanced),
-        "verdict": result.verdict or "error",
-        "defects": result.reason or ", ".join(defect.kind for defect in result.defects[:3]),
-        "error": result.error,
+        "page": flat["file_name"] + f" #{flat['page']}" * (flat["pages"] > 1),
+        "score": figure(flat["score"]) if has_verdicts or not flat["error"] else "error",
+        "enhanced": figure(flat["score_enhanced"]),
+        "verdict": flat["verdict"] or "error",
+        "defects": flat["reason"] or ", ".join(flat["defects"].split()[:3]),
     }
 
 

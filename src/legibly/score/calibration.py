@@ -93,6 +93,11 @@ class Calibration:
             calibration = cls(*names, float(stored["intercept"]), weights, (low, high))
         except (ValueError, KeyError, TypeError, AttributeError) as error:
             raise InputError(f"{path} is not a file from `legibly calibrate`") from error
+        numbers = [calibration.intercept, *weights.values()]
+        if calibration.engine not in ENGINES or not (
+            low <= 0 <= high and all(np.isfinite(numbers))
+        ):
+            raise InputError(f"{path} is damaged: run `legibly calibrate` again")
         if unknown := set(weights) - set(FIGURES):
             raise InputError(f"{path} weighs {min(unknown)}, which is no figure of this model")
         return calibration

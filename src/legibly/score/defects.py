@@ -42,16 +42,17 @@ _SCALES = {
     "skew": (2.5, 16),
     "perspective": (2, 10),
     "rotated": (0.5, 1),
-    "cut_off": (0.1, 0.6),
+    "cut_off": (0.3, 1.5),
 }
 _MILDEST = 0.1
 
 
-def find_defects(survey: Survey, prediction: Prediction, burnt_share: float) -> tuple[Defect, ...]:
-    """Worst first."""
-    defects, measures = [], _measures(survey, prediction)
-    measures["glare"] = max(measures["glare"], min(5 * burnt_share, 0.4 + 1.5 * burnt_share))
-    for kind, measure in measures.items():
+def find_defects(
+    survey: Survey, prediction: Prediction, lost: dict[str, float]
+) -> tuple[Defect, ...]:
+    """Worst first. `lost` is `Readability.lost`."""
+    defects = []
+    for kind, measure in _measures(survey, prediction, lost).items():
         mention, worst = _SCALES[kind]
         if measure >= mention:
             severity = float(np.interp(measure, (mention, worst), (_MILDEST, 1)))
@@ -59,7 +60,7 @@ def find_defects(survey: Survey, prediction: Prediction, burnt_share: float) -> 
     return tuple(sorted(defects, key=lambda defect: -defect.severity))
 
 
-def _measures(survey: Survey, prediction: Prediction) -> dict[str, float]:
+def _measures(survey: Survey, prediction: Prediction, lost: dict[str, float]) -> dict[str, float]:
     crops, page, layout = survey.crop_measures, survey.page_measures, survey.layout
     weights = survey.samples.weights * (prediction.crop_is_text + 0.01)
     # Where a crop holds letters that can be made out, geometry can be believed.
@@ -69,7 +70,9 @@ def _measures(survey: Survey, prediction: Prediction) -> dict[str, float]:
         return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
 
     # A fault on a good third of the text counts, as much as one all over it.
-    seen = {kind: quantile(prediction.crop_faults[:, at], 0.7) for at, kind in enumerate(FAULTS)}
+    seen = {kind: quantile(prediction.fault(kind), 0.7) for kind in FAULTS}
+    for kind, share in lost.items():
+        seen[kind] = max(seen[kind], min(5 * share, 0.4 + 1.5 * share))
     weaker = min("focus_blur", "motion_blur", key=seen.__getitem__)
     seen[weaker] *= seen[weaker] > 0.8 * max(seen["focus_blur"], seen["motion_blur"])
     paper = crops["paper"]
@@ -77,15 +80,16 @@ def _measures(survey: Survey, prediction: Prediction) -> dict[str, float]:
     washed_out = weights @ (crops["ink"] > 0.8) / weights.sum()
     patchy = quantile(crops["darkness"], 0.8) - quantile(crops["darkness"], 0.12)
     blurred = max(seen["focus_blur"], seen["motion_blur"], seen["small_text"])
-    lines = layout.segments
+    lines, outermost = layout.segments, crops["to_border"] < 1.5
+    text_at_edge = outermost.any() and prediction.crop_is_text[outermost].mean() > 0.7
     # Very large text survives a blur that is plain to see; but engines do not find its edges.
     soft = np.interp(np.expm1(page["log_edge_width"]), (6, 28), (0, 0.85))
     return seen | {
         "focus_blur": max(seen["focus_blur"], soft * (seen["motion_blur"] < 0.15)),
         "small_text": max(seen["small_text"], _tininess(survey, sure)),
         "glare": max(seen["glare"], patchy * (washed_out > 0.08) * (blurred < 0.3)),
-        # Blur pales strokes too, and is then the thing to mend.
-        "faint": 1 - quantile(crops["darkness"], 0.4) - 0.6 * max(0, blurred - 0.2),
+        # Blur and glare pale strokes too, and are then the thing to mend.
+        "faint": 1 - quantile(crops["darkness"], 0.4) - 0.6 * max(0, blurred - 0.2) - lost["glare"],
         "shadow": 0 if layout.light_on_dark else 1 - shaded / max(lit, 0.1),
         "dark": 0 if layout.light_on_dark else 1 - lit,
         "skew": abs(layout.skew_deg) * (blurred < 0.7),
@@ -94,8 +98,37 @@ def _measures(survey: Survey, prediction: Prediction) -> dict[str, float]:
         "rotated": float(
             survey.turns > 0 or (layout.sideways and blurred < 0.5 and len(lines) > 5)
         ),
-        "cut_off": sure @ (crops["to_border"] < 0.1) / sure.sum(),
+        "cut_off": _cut_share(survey) * (blurred < 0.5) * text_at_edge,
     }
+
+
+def _cut_share(survey: Survey) -> float:
+    """The share of the lines that an edge of the picture cuts through.
+
+    At a cut, the outermost pixels hold as much ink as those within. A tight crop touches only the
+    tips of letters.
+    """
+    layout, lines = survey.layout, survey.layout.segments.scaled(survey.layout.scale)
+    grey = ~layout.reduced if layout.light_on_dark else layout.reduced
+    if not len(lines):
+        return 0
+    ends = lines.corners()
+    if layout.sideways:
+        grey, ends = grey.T, ends[..., ::-1]
+    x, y = ends[..., 0], ends[..., 1]
+    rows = np.arange(len(grey))[:, None]
+    covered = (rows >= y.min(axis=1)) & (rows <= y.max(axis=1))
+    depth = max(3, round(4 * layout.text_height * layout.scale))
+    shares = [0.0]
+    for side, gap in ((grey, x.min(axis=1)), (grey[:, ::-1], grey.shape[1] - x.max(axis=1))):
+        at_edge = covered[:, gap < 1.5 * lines.height].any(axis=1)
+        if at_edge.sum() > 2 * lines.height.min():  # More than a line or two.
+            strip = side[at_edge, :depth].astype(float)
+            ink = np.quantile(strip, 0.9) - strip.mean(axis=0)
+            # A scanner's border or a shadow is dark too, but evenly so.
+            if ink[0] > 0.6 * ink.mean() and strip[:, 0].std() > 0.7 * strip.std():
+                shares.append(at_edge.sum() / covered.any(axis=1).sum())
+    return float(max(shares))
 
 
 def _tininess(survey: Survey, weights: np.ndarray) -> float:

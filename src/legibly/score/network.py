@@ -27,6 +27,9 @@ class Prediction:
     crop_faults: Floats
     """Crop x `FAULTS`, as strengths on the scale of `legibly.degrade`."""
 
+    def fault(self, kind: str) -> Floats:
+        return self.crop_faults[:, FAULTS.index(kind)]
+
 
 @cache
 def _session() -> Any:

@@ -9,13 +9,14 @@ from legibly.errors import UsageError
 from legibly.geometry.segments import Floats
 from legibly.image import Pixels
 from legibly.score.calibration import Calibration, summary_of
-from legibly.score.defects import LOSSY, find_defects
+from legibly.score.defects import ADVICE, LOSSY, find_defects
 from legibly.score.network import CONTENTS, ENGINES, Prediction, model_version, predict
 from legibly.score.readability import Readability
 from legibly.score.result import Defect, Result, Verdict
 from legibly.score.survey import Survey, survey
 
 _SEVERE = 0.35
+_BLACK = 16
 _NOT_PRINT = {
     "handwriting": "This looks handwritten, and the model knows print only.",
     "other_script": "The script does not look Latin, Greek or Cyrillic, which the model knows.",
@@ -52,11 +53,13 @@ class Predictor:
             engine=self.calibration.target if self.calibration else self.engine,
             model=model_version(),
         )
-        if not len(seen.samples.crops):
-            return result
-        prediction = predict(seen.network_inputs())
-        content = _content(prediction)
-        if content == "blank":
+        prediction = predict(seen.network_inputs()) if len(seen.samples.crops) else None
+        content = _content(prediction) if prediction else "blank"
+        if content != "print" and np.quantile(seen.layout.reduced[::4, ::4], 0.999) < _BLACK:
+            # Blank pages get thrown away, and there may be one with text in this darkness.
+            dark = Defect("dark", 1.0, ADVICE["dark"])
+            return replace(result, verdict="recapture", defects=(dark,))
+        if not prediction or content == "blank":
             return result
         if content == "none":
             return replace(result, verdict="review", reason=_NOT_PRINT[content])
@@ -65,11 +68,11 @@ class Predictor:
         recall = prediction.recall[engine]
         if self.calibration:
             recall = self.calibration.apply(summary_of(seen, prediction), recall)
-        cells = Readability.of(seen, prediction.crop_is_text, prediction.crop_recall[:, engine, 0])
+        cells = Readability.of(seen, prediction, engine)
         # The network can only judge text that shows.
-        recall = np.minimum(recall, 1 - cells.burnt_share * np.array([1, 1.5, 0.3])).clip(0)
+        recall = np.minimum(recall, 1 - sum(cells.lost.values()) * np.array([1, 1.5, 0.3])).clip(0)
         (score, low, high), (enhanced, low_enhanced, high_enhanced) = recall.round(3).tolist()
-        defects = find_defects(seen, prediction, cells.burnt_share)
+        defects = find_defects(seen, prediction, cells.lost)
         verdict, reason = self._verdict(recall, prediction, defects)
         if content != "print":
             verdict, reason = "review", _NOT_PRINT[content]
@@ -94,25 +97,30 @@ class Predictor:
     ) -> tuple[Verdict, str | None]:
         score, enhanced = recall[:, 0].round(3)
         loss = max((each.severity for each in defects if each.kind in LOSSY), default=0)
-        if score >= self.min_accuracy:
-            if any(each.kind == "cut_off" for each in defects):
-                return "review", "What shows is legible, but text runs off the edge of the picture."
-            return "accept", None
-        if enhanced >= self.min_accuracy:
+        kinds = {each.kind for each in defects}
+        if max(score, enhanced) >= self.min_accuracy and "cut_off" in kinds:
+            return "review", "What shows is legible, but text runs off the edge of the picture."
+        # Some engines read some turned pages, but nobody wants to keep one that way.
+        if enhanced >= self.min_accuracy and (score < self.min_accuracy or "rotated" in kinds):
             return "enhance", None
+        if score >= self.min_accuracy:
+            return "accept", None
         best = prediction.recall[..., 0].max()
         if loss >= _SEVERE or (best < self.min_accuracy and (defects or best < 0.5)):
             return "recapture", None
         if enhanced >= score + 0.1:
             return "enhance", None
-        if best >= self.min_accuracy and prediction.recall[..., 0].max(axis=1).argmax():
-            return "review", f"The capture is sound, but this print suits {ENGINES[1]} better."
+        if prediction.recall[1, :, 0].max() >= self.min_accuracy and self.engine != ENGINES[1]:
+            return "review", f"This page suits {ENGINES[1]} better: it should read enough of it."
         return "review", "No clear fault in the capture explains the score: look at the print."
 
 
 def _content(prediction: Prediction) -> str:
-    """Print has the benefit of the doubt."""
-    return "print" if prediction.content[0] > 0.4 else CONTENTS[1 + prediction.content[1:].argmax()]
+    """Print has the benefit of the doubt, provided that some crops look like text."""
+    if prediction.content[0] > 0.4:
+        # The page's score is a mean over such crops, and means nothing without them.
+        return "print" if prediction.crop_is_text.max() > 0.25 else "none"
+    return CONTENTS[1 + prediction.content[1:].argmax()]
 
 
 def _corners(seen: Survey) -> tuple[tuple[float, float], ...] | None:
