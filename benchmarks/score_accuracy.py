@@ -107,7 +107,8 @@ def main(data: Path, work: Path, peers: str | None = None) -> None:
     for method in METHODS + PEERS * bool(peers):
         figures = [run["methods"][method]["srocc"] for run in runs.values()]
         print(f"| {method} | {' | '.join(f'{x:.2f}' for x in [*figures, np.mean(figures[:3])])} |")
-    print("\n| Set | Pages | Mean | SROCC interval | MAE | Covered | Bad in | Good in |")
+    print("\n| Set | Pages | Mean | SROCC interval | MAE | Covered ", end="")
+    print("| Under 0.5 accepted | Over 0.9 accepted |")
     print(f"|---{'|--:' * 7}|")
     for name, run in runs.items():
         ours = run["methods"]["legibly"]

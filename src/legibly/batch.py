@@ -119,7 +119,9 @@ class _Loop(Generic[Item, Result]):
             import loky
 
             # loky replaces a worker whose memory has grown, as it does on meeting a large page.
-            warnings.filterwarnings("ignore", "A worker stopped while some jobs", module="loky")
+            warnings.filterwarnings(
+                "ignore", "A worker (stopped|was restarted) while", module="loky"
+            )
             self._executor = self._own_pool = loky.ProcessPoolExecutor(
                 self._jobs,
                 initializer=_start_worker,

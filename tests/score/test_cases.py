@@ -60,7 +60,7 @@ def test_blank_paper_is_blank_not_blurry(sigma, rng):
     assert (result.verdict, kinds(result)) == ("blank", [])
 
 
-@pytest.mark.parametrize("sigma", [6, 12, 20])
+@pytest.mark.parametrize("sigma", [6, 12, 20, 40])
 def test_blurred_until_no_glyph_is_left(page, sigma):
     assert legibly.assess(cv2.GaussianBlur(page, (0, 0), sigma)).verdict == "recapture"
 
@@ -189,6 +189,10 @@ def test_pixels_decide_not_the_dpi_tag(page):
 )
 def test_unusual_but_clean(make):
     assert legibly.assess(make()).verdict == "accept"
+
+
+def test_mirrored_text_is_not_accepted(page):
+    assert legibly.assess(page[:, ::-1]).verdict != "accept"
 
 
 def test_white_on_black(page):

@@ -25,6 +25,7 @@ CHUNKS = {
     "close_ups": (35, (35, 10, 3, 0)),
     "large": (6, (6, 2, 0, 0)),
     "blurred": (16, (16, 3, 0, 0)),
+    "oddities": (12, (12, 4, 0, 0)),
 }
 FOR_THE_READER = ("strips", "gibberish")
 STEPS = {"specimens": corpus.specimens, "surveys": examples.surveys} | {

@@ -66,6 +66,39 @@ def make_close_up(rng: Rng) -> Specimen:
     return _stored(page, rng)
 
 
+def make_blurred_scan(rng: Rng) -> Specimen:
+    """Prose at a scanner's resolution, with blur alone, around the strength where reading fails."""
+    page = originals.printed(rng, rng.uniform(15, 28), 8, pick(rng, {"book": 3, "modern": 1}))
+    _add_margins(page, rng)
+    _skew(page, rng.normal(0, 0.3))
+    if rng.random() < 0.7:
+        page.pixels = degrade.noise(cv2.GaussianBlur(page.pixels, (0, 0), 0.8), 10, rng)
+        _binarise(page, rng)
+    strength = rng.uniform(0, 1.1)
+    if rng.random() < 0.25:  # As wide as a disc of that strength.
+        page.pixels = cv2.GaussianBlur(page.pixels, (0, 0), 0.1 + strength * page.x_height_px / 5)
+    else:
+        _apply(page, pick(rng, {"focus_blur": 2, "motion_blur": 3}), strength, rng)
+    return _stored(page, rng)
+
+
+def make_oddity(rng: Rng) -> Specimen:
+    """Mirrored print, print blurred to a haze, blank paper with marks, and regular textures."""
+    kind = pick(rng, {"mirrored": 3, "haze": 2, "marked": 3, "texture": 2})
+    if kind == "texture":
+        return _stored(originals.texture(rng), rng)
+    if kind == "marked":
+        return _stored(originals.marked_blank(rng), rng)
+    page = originals.printed(rng, rng.uniform(9, 16), 8 if kind == "mirrored" else 25, None)
+    _add_margins(page, rng)
+    if kind == "mirrored":
+        page.pixels = np.ascontiguousarray(page.pixels[:, ::-1])
+        page.places = page.places * (-1, 1) + (page.pixels.shape[1] - 1, 0)
+    else:
+        page.pixels = cv2.GaussianBlur(page.pixels, (0, 0), page.x_height_px * rng.uniform(0.5, 2))
+    return _stored(page, rng)
+
+
 def make_large(rng: Rng) -> Specimen:
     """A few words from very near, where even a slight blur is many pixels wide."""
     page = originals.printed(

@@ -18,8 +18,18 @@ from legibly.ocr.engines import RapidOcr, Tesseract
 from training.scorer import captures, real
 from training.scorer.specimen import TESSERACT_LANGUAGES, Specimen
 
-CHUNK = {"strips": 100, "pages": 20, "real": 20, "gibberish": 100, "close_ups": 20, "large": 20}
-"""The parts: strips of a few lines, whole pages, real invoices, scrambled strips, snapshots."""
+_MAKERS = {
+    "strips": partial(captures.make, strip=True),
+    "pages": partial(captures.make, strip=False),
+    "real": None,
+    "gibberish": partial(captures.make, strip=True, scrambled=True),
+    "close_ups": captures.make_close_up,
+    "large": captures.make_large,
+    "blurred": captures.make_blurred_scan,
+    "oddities": captures.make_oddity,
+}
+"""The parts of the corpus. A part's place here seeds it, so new ones go at the end."""
+CHUNK = dict.fromkeys(_MAKERS, 20) | {"strips": 100, "gibberish": 100}
 
 
 @dataclass(frozen=True)
@@ -57,14 +67,7 @@ def specimens(corpus: Corpus, part: str, chunk: int) -> list[Specimen]:
     made = []
     for index in range(chunk * CHUNK[part], (chunk + 1) * CHUNK[part]):
         rng = np.random.default_rng([corpus.seed, list(CHUNK).index(part), index])
-        if part == "real":
-            page = real.make(corpus.data, index, rng)
-        elif part == "close_ups":
-            page = captures.make_close_up(rng)
-        elif part == "large":
-            page = captures.make_large(rng)
-        else:
-            page = captures.make(rng, strip=part != "pages", scrambled=part == "gibberish")
+        page = real.make(corpus.data, index, rng) if part == "real" else _MAKERS[part](rng)
         # Only the shape stays in memory; the file holds the pixels.
         made.append(replace(page, pixels=np.empty((*page.pixels.shape[:2], 0), np.uint8)))
     return made

@@ -146,6 +146,43 @@ def blank(rng: Rng) -> Specimen:
     return _unread(pixels, "blank", 12, [])
 
 
+def marked_blank(rng: Rng) -> Specimen:
+    """Creases, punch holes and stains."""
+    page = blank(rng)
+    height, width = page.pixels.shape
+    shade = np.zeros((height, width), np.uint8)
+    for _ in range(rng.integers(3)):
+        ends = (rng.uniform(0.25, 0.75) + rng.normal(0, 0.01, 2)).tolist()
+        line = [(0, ends[0]), (1, ends[1])] if rng.random() < 0.6 else [(ends[0], 0), (ends[1], 1)]
+        points = (np.array(line) * (width, height)).astype(int).tolist()
+        cv2.line(shade, *points, int(rng.integers(15, 70)), int(rng.integers(1, 7)))
+    for x, y in rng.integers(0, (width, height), (rng.integers(3), 2)).tolist():
+        ring = int(rng.choice([-1, 6]))
+        cv2.circle(shade, (x, y), int(rng.integers(15, 110)), int(rng.integers(8, 45)), ring)
+    shade = cv2.GaussianBlur(shade, (0, 0), rng.uniform(0.8, 5))
+    for share in np.linspace(0.2, 0.8, rng.choice([0, 2, 4])):
+        cv2.circle(shade, (width // 18, int(share * height)), width // 65, 230, -1, cv2.LINE_AA)
+    page.pixels = cv2.subtract(page.pixels, shade)
+    return page
+
+
+def texture(rng: Rng) -> Specimen:
+    """Grass, gravel, bricks and tiles: rows and strokes that are not text."""
+    shape = int(rng.integers(300, 700)), int(rng.integers(300, 700))
+    cells = log_uniform(rng, 15, 200)
+    streaks = smooth_field(rng, (shape[0], int(shape[1] / log_uniform(rng, 0.3, 4))), cells)
+    values = (
+        cv2.resize(streaks, shape[::-1]) * rng.uniform(5, 45) + smooth_field(rng, shape, 250) * 6
+    )
+    if rng.random() < 0.5:
+        y, x = np.indices(shape)
+        tall, wide = rng.integers(8, 60), rng.integers(20, 120)
+        joints = (y % tall < 1 + tall // 8) | ((x + y // tall * wide // 2) % wide < 1 + tall // 8)
+        values = values / 2 + cv2.blur(joints * rng.choice([-60.0, 60.0]), (2, 2))
+    pixels = (values + rng.uniform(70, 170)).clip(0, 255).astype(np.uint8)
+    return _unread(np.ascontiguousarray(np.rot90(pixels, rng.integers(2))), "none", 12, [])
+
+
 def picture(rng: Rng) -> Specimen:
     """Overlapping shaded and textured shapes, which have the statistics of natural scenes."""
     shape = int(rng.integers(300, 800)), int(rng.integers(300, 800))

@@ -55,10 +55,8 @@ class Predictor:
         )
         prediction = predict(seen.network_inputs()) if len(seen.samples.crops) else None
         content = _content(prediction) if prediction else "blank"
-        if content != "print" and np.quantile(seen.layout.reduced[::4, ::4], 0.999) < _BLACK:
-            # Blank pages get thrown away, and there may be one with text in this darkness.
-            dark = Defect("dark", 1.0, ADVICE["dark"])
-            return replace(result, verdict="recapture", defects=(dark,))
+        if kind := _what_hides_text(seen.layout.reduced, content):
+            return replace(result, verdict="recapture", defects=(Defect(kind, 1.0, ADVICE[kind]),))
         if not prediction or content == "blank":
             return result
         if content == "none":
@@ -121,6 +119,18 @@ def _content(prediction: Prediction) -> str:
         # The page's score is a mean over such crops, and means nothing without them.
         return "print" if prediction.crop_is_text.max() > 0.25 else "none"
     return CONTENTS[1 + prediction.content[1:].argmax()]
+
+
+def _what_hides_text(grey: Pixels, content: str) -> str | None:
+    """Blank pages get thrown away, so one that may have had text must not pass for one."""
+    if content != "print" and np.quantile(grey[::4, ::4], 0.999) < _BLACK:
+        return "dark"
+    if content != "blank" or min(grey.shape) < 48:
+        return None
+    # Melted text is a wide haze with lighter margins all round. A shadow runs off the page.
+    tiny = cv2.resize(grey, (48, 48), interpolation=cv2.INTER_AREA).astype(int)
+    rims = [np.rot90(np.maximum.accumulate(np.rot90(tiny, k)), -k) for k in range(4)]
+    return "focus_blur" if np.mean(np.min(rims, axis=0) - tiny > 3) > 0.12 else None
 
 
 def _corners(seen: Survey) -> tuple[tuple[float, float], ...] | None:
