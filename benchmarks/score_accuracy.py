@@ -113,10 +113,10 @@ def main(data: Path, work: Path, peers: str | None = None) -> None:
     for name, run in runs.items():
         ours = run["methods"]["legibly"]
         gate, (low, high) = ours["gate"], ours["srocc_interval"]
+        accepted = (f"{gate[f'{kind}_accepted']} of {gate[kind]}" for kind in ("bad", "good"))
         print(
             f"| {name} | {run['pages']} | {run['mean_target']:.2f} | {low:.2f} to {high:.2f} "
-            f"| {ours['mae']:.3f} | {gate['coverage']:.0%} | {gate['bad_accepted']} of {gate['bad']} "
-            f"| {gate['good_accepted']} of {gate['good']} |"
+            f"| {ours['mae']:.3f} | {gate['coverage']:.0%} | {' | '.join(accepted)} |"
         )
     print("\n" + blur_told_apart(books, work))
 
