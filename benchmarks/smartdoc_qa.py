@@ -52,13 +52,13 @@ def print_tables(results: dict[str, dict], methods: list[str]) -> None:
         methods, key=lambda m: sum(named(r["methods"], m)["srocc"] for r in results.values())
     )
     header = ["By", "Value", "Shots", *(f"{engine}: words read" for engine in results)]
-    header += [f"`{best}`: SROCC with {engine}" for engine in results]
+    header += [f"`{best}`: {figure} with {e}" for figure in ("SROCC", "MAE") for e in results]
     rows = []
     for group in GROUPS:
         for cells in zip(*(result["by"][group] for result in results.values()), strict=True):
             rows.append([group, cells[0]["value"], cells[0]["pages"]])
             rows[-1] += [cell["mean_target"] for cell in cells]
-            rows[-1] += [named(cell["methods"], best)["srocc"] for cell in cells]
+            rows[-1] += [named(c["methods"], best)[key] for key in ("srocc", "mae") for c in cells]
     print_table(header, rows)
 
 

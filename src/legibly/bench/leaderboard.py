@@ -105,7 +105,6 @@ def _agreement(scores: Vector, target: Vector, draws: Vector) -> Row:
     mapped = statistics.mapped_to_target(scores, target)
     rmse = float(np.sqrt(np.mean((mapped - target) ** 2)))
     enough = len(scores) >= statistics.MIN_PAGES_FOR_LOGISTIC
-    both_shares = scores.min() >= 0 and max(scores.max(), target.max()) <= 1
     return {
         "srocc": srocc,
         "srocc_interval": statistics.interval(draws[0]),
@@ -115,8 +114,14 @@ def _agreement(scores: Vector, target: Vector, draws: Vector) -> Row:
         "plcc_logistic": max(0, 1 - rmse**2 / float(target.var())) ** 0.5 if enough else None,
         "krcc": statistics.kendall(scores, target),
         "rmse": rmse,
-        "mae": float(np.abs(scores - target).mean()) if both_shares else None,
+        "mae": _mean_error(scores, target),
     }
+
+
+def _mean_error(scores: Vector, target: Vector) -> float | None:
+    """Only scores that are shares, like the target, can be held against it unmapped."""
+    both_shares = len(scores) and scores.min() >= 0 and max(scores.max(), target.max()) <= 1
+    return float(np.abs(scores - target).mean()) if both_shares else None
 
 
 def _within(scores: Vector, target: Vector, groups: dict[str, Vector]) -> list[Row]:
@@ -125,7 +130,8 @@ def _within(scores: Vector, target: Vector, groups: dict[str, Vector]) -> list[R
         pairs = tuple(each[rows[~np.isnan(scores[rows])]] for each in (scores, target))
         reason = statistics.why_undefined(*pairs)
         srocc, plcc = (None, None) if reason else statistics.correlations(*pairs)[:, 0].tolist()
-        figures.append({"pages": len(pairs[0]), "srocc": srocc, "plcc": plcc, "undefined": reason})
+        agreement = {"srocc": srocc, "plcc": plcc, "mae": _mean_error(*pairs)}
+        figures.append({"pages": len(pairs[0]), **agreement, "undefined": reason})
     return figures
 
 
