@@ -7,7 +7,7 @@ import numpy as np
 
 from legibly import batch
 from legibly.bench import statistics
-from legibly.bench.collect import Task, Watch, tasks_of
+from legibly.bench.collect import Task, Watch, tasks_with_target
 from legibly.bench.leaderboard import bootstrap_for, failures
 from legibly.bench.statistics import Vector
 from legibly.dataset import Dataset, Row
@@ -89,11 +89,7 @@ def _measure(
     ocr = target if isinstance(target, OcrTarget) else None
     blank = [np.nan] * len(dataset.table.rows)
     values = np.array(dataset.table.numbers(target) if isinstance(target, str) else blank)
-    tasks = [
-        task
-        for task in tasks_of(dataset)
-        if (task.transcription if ocr else np.isfinite(values[task.row]))
-    ]
+    tasks = tasks_with_target(dataset, ocr, values)
     summaries, unreadable = {}, {}
     for task, outcome in watch(batch.run(partial(_summarise, ocr), tasks, jobs=jobs), len(tasks)):
         if isinstance(outcome, batch.Failure):

@@ -64,6 +64,15 @@ def tasks_of(dataset: Dataset) -> Iterator[Task]:
         yield Task(index, page, dataset.transcription(row, page), reference)
 
 
+def tasks_with_target(dataset: Dataset, ocr: OcrTarget | None, values: Vector) -> list[Task]:
+    """The pages that have a transcription if OCR is to run, and otherwise a finite value."""
+    return [
+        task
+        for task in tasks_of(dataset)
+        if (task.transcription if ocr else np.isfinite(values[task.row]))
+    ]
+
+
 def default_methods(dataset: Dataset) -> list[str]:
     rows = dataset.table.rows
     if not any(dataset.path(row["file_name"]).exists() for row in rows):
@@ -100,11 +109,7 @@ def collect(
     if not running and not ocr:
         return trial
 
-    tasks = [
-        task
-        for task in tasks_of(dataset)
-        if (task.transcription if ocr else not np.isnan(truth.values[task.row]))
-    ]
+    tasks = tasks_with_target(dataset, ocr, truth.values)
     by_name = {each.name: each for each in scores}
     work = partial(_judge, methods=running, ocr=ocr)
     for task, outcome in watch(batch.run(work, tasks, jobs=jobs), len(tasks)):

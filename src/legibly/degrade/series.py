@@ -5,13 +5,12 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from importlib.metadata import version
 from itertools import cycle, groupby
 from pathlib import Path
 
 import numpy as np
 
-from legibly import batch
+from legibly import __version__, batch
 from legibly.dataset import (
     Dataset,
     Page,
@@ -185,7 +184,7 @@ def _write_levels(series: Series, folder: OutputFolder, task: tuple[Source, str]
     if transcription and text is not None and name == CLEAN:
         folder.write(transcription, text)
     about |= {"reference": reference, "transcription": transcription, "x_height_px": x_height_px}
-    origin = fingerprint(version("legibly"), pixels, verso, x_height_px, series.seed)
+    origin = fingerprint(__version__, pixels, verso, x_height_px, series.seed)
     rows = []
     for file_name, level in series.steps(source.stem, name):
         strength = round(series.strongest * level / series.levels, 6)

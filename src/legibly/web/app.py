@@ -1,6 +1,5 @@
 """The one application factory: error replies, headers, the upload limit, static files and docs."""
 
-from importlib.metadata import version
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -11,6 +10,7 @@ from jinja2 import Environment, PackageLoader
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from legibly import __version__
 from legibly.errors import LegiblyError, LimitError, UsageError
 
 MAX_UPLOAD_BYTES = 100 * 2**20
@@ -36,7 +36,7 @@ def create_app(title: str, description: str, static: Path | None = None) -> Fast
     app = _App(
         title=title,
         description=description,
-        version=version("legibly"),
+        version=__version__,
         max_body_size=MAX_UPLOAD_BYTES,
         docs_url=None,  # FastAPI's own docs pages load their code from a CDN
         redoc_url=None,
