@@ -2,24 +2,34 @@
 
 import hashlib
 import os
+import platform
 import secrets
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from pathlib import Path
+import tempfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path, PurePath
 from typing import BinaryIO
 
 import platformdirs
 import webencodings
 
 from legibly.errors import InputError, UsageError
+from legibly.paths import as_path, is_remote, open_binary, upload
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        with open_binary(path) as stream:
+            return stream.read()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from error
 
 
 def read_text(path: Path) -> str:
     """The text of a UTF-8 file, or of a UTF-16 file that starts with its byte order mark."""
     try:
-        text: str = webencodings.decode(path.read_bytes(), "utf-8", errors="strict")[0]
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from error
+        text: str = webencodings.decode(read_bytes(path), "utf-8", errors="strict")[0]
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise InputError(
@@ -53,18 +63,35 @@ def cache_folder(name: str) -> Path:
 
 @contextmanager
 def _draft_of(path: Path) -> Iterator[Path]:
-    """A hidden name beside `path`, which takes its place if the block ends well."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{secrets.token_hex(8)}.part")
+    """A hidden local file, which takes the place of `path` if the block ends well."""
+    folder = Path(tempfile.gettempdir()) if is_remote(path) else path.parent
+    folder.mkdir(parents=True, exist_ok=True)
+    _sweep_drafts(folder)
+    draft = folder / f"{_draft_prefix()}{os.getpid()}-{secrets.token_hex(8)}.part"
     try:
         yield draft
-        draft.replace(path)
+        upload(draft, path) if is_remote(path) else draft.replace(path)
     except OSError as error:
         if error.filename in (None, str(draft)):
             error.filename = str(path)
         raise
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _draft_prefix() -> str:
+    return f".legibly-{fingerprint(platform.node())[:8]}-"
+
+
+@lru_cache(maxsize=1024)
+def _sweep_drafts(folder: Path) -> None:
+    """Remove what processes on this machine were writing when they were killed."""
+    for draft in folder.glob(f"{_draft_prefix()}[0-9]*-*.part"):
+        import psutil
+
+        with suppress(OSError, ValueError):
+            if not psutil.pid_exists(int(draft.name.split("-")[2])):
+                draft.unlink()
 
 
 def write_atomic(path: Path, data: bytes | str) -> None:
@@ -88,30 +115,30 @@ class OutputFolder:
     """
 
     def __init__(self, root: Path, inputs: Iterable[Path] = (), receipts: Path | None = None):
-        self.root = Path(root)
+        self.root = as_path(root)
         self._receipts = receipts or self.root / ".legibly"
         # This object travels to workers with every page, so it keeps only the inputs at risk.
-        inside, resolved = self.root.resolve(), (Path(path).resolve() for path in inputs)
-        self._inputs = {path for path in resolved if path.is_relative_to(inside)}
+        inside = _place(self.root)
+        self._inputs = {each for each in map(_place, inputs) if each.is_relative_to(inside)}
         if inside in self._inputs:
             raise UsageError(f"{root} is also an input. Choose another folder for the results.")
-        if self.root.exists() and not self.root.is_dir():
+        if self.root.is_file():
             raise UsageError(f"{root} is a file, and a folder is needed.")
 
     def has(self, name: str, recipe: str) -> bool:
         """Whether `name` is there, untouched, and was made from this recipe."""
         receipt = self._receipt(name, self.root / name)
-        return receipt is not None and receipt.is_file() and receipt.read_text() == recipe
+        return receipt is not None and _content(receipt) == recipe.encode()
 
     def check(self, name: str) -> Path | None:
         """Refuse a name that must not be written. Gives the receipt of the file there now."""
         path = self.root / name
-        if path.resolve() in self._inputs:
+        if self._inputs and not self._inputs.isdisjoint([_place(path), *_place(path).parents]):
             raise UsageError(f"{path} is also an input. Choose another name for the result.")
-        if path.is_dir():
+        if not is_remote(path) and path.is_dir():
             raise UsageError(f"{path} is a folder, and a file name is needed.")
         receipt = self._receipt(name, path)
-        if receipt and not receipt.is_file() and path.stat().st_size:
+        if receipt and _content(receipt) is None and path.stat().st_size:
             raise UsageError(
                 f"{path} exists, and legibly did not write it as it is now. "
                 "Move it away or choose another name."
@@ -124,9 +151,8 @@ class OutputFolder:
         with _draft_of(self.root / name) as draft:
             with draft.open("wb") as stream:
                 yield stream
-            old_receipt = self.check(
-                name
-            )  # Last, since the user may save a file during a long job.
+            # Last, since the user may save a file during a long job.
+            old_receipt = self.check(name)
             receipt = self._receipt(name, draft)
             assert receipt is not None
             write_atomic(receipt, recipe)
@@ -139,23 +165,42 @@ class OutputFolder:
         return self.root / name
 
     def _receipt(self, name: str, content: Path) -> Path | None:
-        if not content.is_file():
-            return None
-        with content.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").digest()
-        return self._receipts / fingerprint(name, digest)
+        if is_remote(content) or content.is_file():
+            with suppress(FileNotFoundError), open_binary(content) as stream:
+                digest = hashlib.file_digest(stream, "sha256").digest()  # type: ignore[call-overload]
+                return self._receipts / fingerprint(name, digest)
+        return None
+
+
+def _place(path: Path) -> PurePath:
+    """In a form in which local and remote paths can be compared."""
+    return PurePath(str(as_path(path).resolve()))
+
+
+def _content(path: Path) -> bytes | None:
+    with suppress(FileNotFoundError), open_binary(path) as stream:
+        return stream.read()
+    return None
 
 
 def _lone_files(path: Path, inputs: Iterable[Path] = ()) -> OutputFolder:
-    """Receipts for single results live in the cache, so as not to litter the working folder."""
-    files = [each for each in map(Path, inputs) if not each.is_dir()]
-    return OutputFolder(path.resolve().parent, files, receipts=cache_folder("receipts"))
+    """Receipts for single local results live in the cache, so as not to litter a working folder."""
+    files = [each for each in map(as_path, inputs) if not each.is_dir()]
+    receipts = None if is_remote(path) else cache_folder("receipts")
+    return OutputFolder(path.resolve().parent, files, receipts)
 
 
 def check_output(path: Path | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, a result file that is an input or somebody else's."""
     if path is not None:
         _lone_files(path, inputs).check(path.resolve().name)
+
+
+def check_outputs(output: Path | None, report: Path | None, inputs: Sequence[Path]) -> None:
+    if output and report and _place(output) == _place(report):
+        raise UsageError(f"-o and --report both name {output}")
+    for path in (output, report):
+        check_output(path, inputs)
 
 
 @contextmanager

@@ -6,14 +6,16 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
+import httpx
 import pytest
-from fastapi.testclient import TestClient
 from playwright.sync_api import expect
 
 from legibly.capture.rig import ShotError
 from legibly.dataset import open_dataset
 from legibly.web.capture import Station
-from legibly.web.capture.app import capture_app, phone_token
+from legibly.web.capture.app import capture_app
+from legibly.web.server import Server
+from legibly.web.tokens import derived_token
 
 expect.set_options(timeout=40_000)
 
@@ -184,10 +186,14 @@ def station(tmp_path):
 
 @pytest.fixture
 def client(station):
-    return TestClient(capture_app(station, "secret"))
+    with (
+        Server(capture_app(station, "secret")) as server,
+        httpx.Client(base_url=server.url, trust_env=False, timeout=30) as opened,
+    ):
+        yield opened
 
 
-PHONE = f"/phone/{phone_token('secret', 'Pixel')}"
+PHONE = f"/phone/{derived_token('secret', 'Pixel')}"
 
 
 def test_a_link_opens_only_its_own_page(client):

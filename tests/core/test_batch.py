@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from legibly.batch import Failure, run
+from legibly.batch import Failure, Processes, run
 
 
 def test_results_come_in_order_and_an_error_is_a_row():
@@ -27,16 +27,17 @@ def test_results_come_in_order_and_an_error_is_a_row():
 @pytest.mark.parametrize("own", [True, False])
 def test_a_crash_costs_only_the_item_that_caused_it(own):
     items = [partial(os._exit, 9) if number == 7 else partial(abs, number) for number in range(40)]
-    with ProcessPoolExecutor(2, get_context("spawn")) as pool:
-        results = [result for _, result in run(call, items, executor=None if own else pool)]
+    borrowed = ProcessPoolExecutor(2, get_context("spawn"))
+    with borrowed, Processes(2, None if own else borrowed) as pool:
+        results = [result for _, result in run(call, items, jobs=pool)]
     assert isinstance(results.pop(7), Failure)
     assert results == [number for number in range(40) if number != 7]
 
 
 def test_an_endless_input_streams_with_bounded_look_ahead():
     numbers = count()
-    with ThreadPoolExecutor(2) as pool:
-        assert len(list(islice(run(abs, numbers, jobs=2, executor=pool), 5000))) == 5000
+    with ThreadPoolExecutor(2) as threads, Processes(2, threads) as pool:
+        assert len(list(islice(run(abs, numbers, jobs=pool), 5000))) == 5000
     assert next(numbers) < 6000
 
 

@@ -1,17 +1,25 @@
 import csv
 import json
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import legibly
-from legibly import degrade
+from legibly import batch, degrade
+from legibly.dataset import find_pages
 from legibly.degrade.documents import generate
+from legibly.files import cache_folder, fingerprint
 from legibly.image import encode
+from legibly.score import resume
+from legibly.score.assess import assess_pages
 from legibly.score.calibration import Calibration
+from legibly.score.methods import Method
 
 
 def test_python_and_the_command_give_one_json_form(cli, examples):
@@ -131,3 +139,29 @@ def test_a_damaged_calibration(examples, tmp_path, damage):
     (tmp_path / "c.json").write_text(replace(sound, **damage).to_json())
     with pytest.raises(legibly.InputError, match="damaged"):
         legibly.assess(examples / "letter.jpg", calibration=tmp_path / "c.json")
+
+
+def test_a_run_that_was_cut_short_resumes_except_where_files_changed(
+    examples, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(resume, "_SAVE_EVERY_S", -1)
+    for name in "abc":
+        shutil.copy(examples / "receipt.jpg", tmp_path / f"{name}.jpg")
+    seen = []
+    method = Method("size", lambda pixels: seen.append(pixels) or pixels.size)
+
+    def run(checkpoint, count):
+        pages = islice(find_pages([tmp_path]), count)
+        return [result.score for _, result in assess_pages(pages, method, pool, checkpoint)]
+
+    with ThreadPoolExecutor(1) as thread, batch.Processes(1, thread) as pool:
+        with suppress(KeyboardInterrupt), resume.Checkpoint("job") as checkpoint:
+            [receipt, _] = run(checkpoint, 2)
+            raise KeyboardInterrupt
+        shutil.copy(examples / "letter.jpg", tmp_path / "b.jpg")
+        with resume.Checkpoint("job") as checkpoint:
+            assert run(checkpoint, 3) == [receipt, 1870 * 1445, receipt]
+    assert len(seen) == 4
+    assert not list(
+        cache_folder("unfinished").glob(f"{fingerprint(legibly.__version__, ('job',))}*")
+    )

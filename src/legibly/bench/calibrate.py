@@ -35,7 +35,7 @@ def calibrate(
     engine: str = "tesseract",
     lower_is_better: bool = False,
     seed: int = 0,
-    jobs: int | None = None,
+    jobs: batch.Jobs = None,
     watch: Watch = lambda pages, _: pages,
 ) -> Fit:
     """If the fit is no better than the built-in prediction, the calibration keeps that."""
@@ -84,7 +84,7 @@ def calibrate(
 
 
 def _measure(
-    dataset: Dataset, target: str | OcrTarget, jobs: int | None, watch: Watch
+    dataset: Dataset, target: str | OcrTarget, jobs: batch.Jobs, watch: Watch
 ) -> tuple[Vector, dict[int, dict[str, float]], dict[int, str]]:
     ocr = target if isinstance(target, OcrTarget) else None
     blank = [np.nan] * len(dataset.table.rows)

@@ -54,14 +54,14 @@ class Task(NamedTuple):
 
 def tasks_of(dataset: Dataset) -> Iterator[Task]:
     count_once = cache(count_or_explain)
-    for index, (row, page) in enumerate(zip(dataset.table.rows, dataset.pages(), strict=True)):
-        reference = None
+    for index, (page, transcription) in enumerate(dataset.transcribed_pages()):
+        row, reference = dataset.table.rows[index], None
         if row.get("reference"):  # It is turned as the shot is, and paged alike if it has pages.
             path = dataset.path(row["reference"])
             count, error = count_once(path)
             number = page.number if count > 1 else 1
             reference = replace(page, path=path, number=number, count=count, error=error)
-        yield Task(index, page, dataset.transcription(row, page), reference)
+        yield Task(index, page, transcription, reference)
 
 
 def tasks_with_target(dataset: Dataset, ocr: OcrTarget | None, values: Vector) -> list[Task]:
@@ -90,7 +90,7 @@ def collect(
     dataset: Dataset,
     target: str | OcrTarget,
     methods: Sequence[Method | str],
-    jobs: int | None = None,
+    jobs: batch.Jobs = None,
     watch: Watch = lambda pages, _: pages,
 ) -> Trial:
     """Decode each page once for all methods. A method given as "column:NAME" needs no image."""

@@ -16,6 +16,7 @@ from legibly.dataset import Dataset, Page, Row
 from legibly.errors import InputError, LegiblyError, UsageError, explain
 from legibly.image import SUFFIXES, Pixels, read_image, to_grey
 from legibly.ocr.ground_truth import OcrTarget
+from legibly.paths import as_path
 from legibly.score.methods import Method, rgb_copy
 from legibly.usercode import load_function
 
@@ -34,8 +35,8 @@ def enhancer_named(name: str) -> Enhancer:
     """The built-in `legibly`, a folder of results, or `package.module:function`."""
     if name == "legibly":
         return Enhancer(name, _built_in)
-    if Path(name).is_dir():
-        return Enhancer(name, partial(_from_folder, Path(name)), is_timed=False)
+    if (folder := as_path(name)).is_dir():
+        return Enhancer(name, partial(_from_folder, folder), is_timed=False)
     if ":" in name:
         load_function(name)
         return Enhancer(name, partial(_from_user, name))
@@ -84,7 +85,7 @@ def try_enhancers(
     enhancers: Sequence[Enhancer],
     ocr: OcrTarget | None,
     methods: Sequence[Method],
-    jobs: int | None = None,
+    jobs: batch.Jobs = None,
     watch: Watch = lambda pages, _: pages,
 ) -> Changes:
     if any(method.needs_reference for method in methods):

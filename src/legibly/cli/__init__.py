@@ -1,6 +1,7 @@
 """The `legibly` command. Each subcommand is a thin module that imports its work when it runs."""
 
 import os
+import signal
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -12,7 +13,7 @@ from legibly.errors import ExitCode, LegiblyError, explain
 
 COMMANDS = (
     *("score", "enhance", "ocr", "accuracy", "bench", "calibrate"),
-    *("degrade", "capture", "rank"),
+    *("degrade", "capture", "rank", "serve"),
 )
 
 
@@ -50,6 +51,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 def main() -> None:
     # Parallel work runs in processes, where a thread pool for small matrices only gets in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as for Ctrl-C.
     asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(asked or COMMANDS)(prog_name="legibly")

@@ -39,6 +39,7 @@ def command(
     output: options.OutputOption = None,
     report: options.ReportOption = None,
     jobs: options.JobsOption = None,
+    cluster: options.ClusterOption = None,
     seed: options.SeedOption = 0,
 ) -> None:
     """Judge quality methods, or enhancers, against ground truth."""
@@ -50,22 +51,20 @@ def command(
     from legibly.cli.output import progress, raise_for_failures
     from legibly.dataset import open_dataset
     from legibly.errors import UsageError
-    from legibly.files import check_output, write_output
+    from legibly.files import check_outputs, write_output
     from legibly.ocr.ground_truth import MEASURES, Comparison
     from legibly.score.methods import FULL_REFERENCE, method_named
 
     joins: list[Path] = join or []
-    if report and output and report.resolve() == output.resolve():
-        raise UsageError("-o and --report name the same file")
     pages = open_dataset(dataset, joins)
-    for path in (output, report):
-        check_output(path, [dataset, Path(pages.table.name), *joins])
+    check_outputs(output, report, [dataset, options.path(pages.table.name), *joins])
+    workers = options.workers(jobs, cluster, [pages.root])
     groups, names = by or [], list(dict.fromkeys(method or []))
     for column in groups:
         pages.table.column(column)
     comparison = Comparison(ignore_case, ignore_spaces)
     watch = partial(progress, label="Judging")
-    columns = {name: name.removeprefix("column:") for name in names if name[:7] == "column:"}
+    columns = {name: name.removeprefix("column:") for name in names if name.startswith("column:")}
 
     if enhancer:
         if columns or (target and not target.lower().endswith(MEASURES)):
@@ -79,7 +78,7 @@ def command(
         ocr = ocr_target(pages, target, engine, lang, comparison) if needs_ocr else None
         measures = [method_named(name, engine or "tesseract", lang) for name in names]
         chosen = [enhancers.enhancer_named(name) for name in dict.fromkeys(enhancer)]
-        changes = enhancers.try_enhancers(pages, chosen, ocr, measures, jobs, watch)
+        changes = enhancers.try_enhancers(pages, chosen, ocr, measures, workers, watch)
         summary = enhancers.summarise(changes, groups, resamples, seed)
         bench_tables.show_enhancers(summary, format, output)
         if report:
@@ -93,7 +92,7 @@ def command(
             name if name in columns else method_named(name, engine or engine_of(truth), lang)
             for name in names or collect.default_methods(pages)
         ]
-        trial = collect.collect(pages, truth, methods, jobs, watch)
+        trial = collect.collect(pages, truth, methods, workers, watch)
         summary = leaderboard.leaderboard(trial, groups, resamples, seed)
         if not summary["pages_with_target"] and not summary["unreadable"]:
             raise UsageError(f"no page has a value for the target {summary['target']}")

@@ -11,7 +11,10 @@ from legibly.cli import options
 def command(
     dataset: options.DatasetArgument,
     output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="FILE", help="The calibration to write.")
+        Path,
+        typer.Option(
+            "--output", "-o", metavar="FILE", parser=options.path, help="The calibration to write."
+        ),
     ],
     target: options.TargetOption = None,
     join: options.JoinOption = None,
@@ -24,6 +27,7 @@ def command(
     ignore_spaces: options.IgnoreSpacesOption = False,
     format: options.FormatOption = None,
     jobs: options.JobsOption = None,
+    cluster: options.ClusterOption = None,
     seed: options.SeedOption = 0,
 ) -> None:
     """Fit the scorer to your own engine, pages or human ranking, for score --calibration."""
@@ -40,7 +44,8 @@ def command(
     pages = open_dataset(dataset, join or [])
     truth = choose_target(pages, target, engine, lang, Comparison(ignore_case, ignore_spaces))
     watch = partial(progress, label="Measuring")
-    fit = calibrate(pages, truth, engine_of(truth), lower_is_better, seed, jobs, watch)
+    workers = options.workers(jobs, cluster, [pages.root])
+    fit = calibrate(pages, truth, engine_of(truth), lower_is_better, seed, workers, watch)
     write_output(output, fit.calibration.to_json())
 
     figures = fit.figures

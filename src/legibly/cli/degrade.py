@@ -14,7 +14,10 @@ _GENERATED = "Generated pages"
 def command(
     output: options.OutputFolderOption,
     inputs: Annotated[
-        list[Path] | None, Argument(help="Images, PDFs, or folders of them.", metavar="[INPUT]...")
+        list[Path] | None,
+        Argument(
+            help="Images, PDFs, or folders of them.", metavar="[INPUT]...", parser=options.path
+        ),
     ] = None,
     distortion: Annotated[
         list[str] | None,
@@ -33,7 +36,11 @@ def command(
     ] = 1.0,
     verso: Annotated[
         Path | None,
-        Option(metavar="FILE", help="The back of the sheet. Default: each page's own text."),
+        Option(
+            metavar="FILE",
+            parser=options.path,
+            help="The back of the sheet. Default: each page's own text.",
+        ),
     ] = None,
     grey: Annotated[bool, Option("--grey", help="Drop colour: faster, and smaller files.")] = False,
     generate: Annotated[
@@ -68,6 +75,7 @@ def command(
     ] = None,
     seed: options.SeedOption = 0,
     jobs: options.JobsOption = None,
+    cluster: options.ClusterOption = None,
     format: options.FormatOption = None,
     report: options.ReportOption = None,
 ) -> None:
@@ -105,8 +113,9 @@ def command(
     if not sources:
         raise InputError(f"there are no images in {', '.join(map(str, inputs))}")
 
+    workers = options.workers(jobs, cluster, read, output)
     rows, last_rows = [], []
-    pages = progress(series.write_images(sources, plan, folder, jobs), len(sources), "Degrading")
+    pages = progress(series.write_images(sources, plan, folder, workers), len(sources), "Degrading")
     for page_rows in pages:
         rows += [row for row in page_rows if "error" not in row]
         # A page's errors come after its images, so its last row tells whether it failed.

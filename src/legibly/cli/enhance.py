@@ -1,5 +1,6 @@
 """`legibly enhance`."""
 
+from itertools import chain
 from typing import Annotated
 
 from typer import Option
@@ -16,35 +17,41 @@ def command(
     format: options.FormatOption = None,
     report: options.ReportOption = None,
     jobs: options.JobsOption = None,
+    cluster: options.ClusterOption = None,
 ) -> None:
     """Make photos of pages readable: upright, flat, evenly lit and crisp.
 
     Writes DIR/STEM.png, keeping subfolders, and lists the steps taken. Run it again to resume.
     """
-    from legibly.cli.output import Tally, emit, progress
+    from legibly.cli.output import Tally, emit, pages_for_bar, progress
     from legibly.dataset import find_pages
     from legibly.enhance.folder import COLUMNS, enhance_pages
     from legibly.errors import InputError
     from legibly.files import OutputFolder, check_output, write_output
 
-    pages = list(find_pages(inputs, skip=output))
-    read = {*inputs, *(page.path for page in pages)}
-    folder = OutputFolder(output, read)
-    check_output(report, read)
-    if not pages:
+    folder = OutputFolder(output, inputs)
+    check_output(report, inputs)
+    pages = find_pages(inputs, skip=output)
+    if (first := next(pages, None)) is None:
         raise InputError(f"there are no images in {', '.join(map(str, inputs))}")
+    workers = options.workers(jobs, cluster, inputs, output)
 
+    results = enhance_pages(chain([first], pages), folder, colour, workers)
+    if report:
+        from legibly.report.enhance import BeforeAndAfter
+
+        album = BeforeAndAfter()
+        results = album.watch(results)
     tally = Tally()
-    work = enhance_pages(pages, folder, colour, jobs)
-    rows = list(tally.watch(progress(work, len(pages), "Enhancing")))
+    rows = tally.watch(
+        row for _, row in progress(results, pages_for_bar(inputs, output), "Enhancing")
+    )
     if format in (None, options.Format.TABLE):
-        done = [row | {"steps": row["steps"] or "none"} for row in rows if not row["error"]]
-        if done:
-            emit(done, ["output", "steps"])
+        done = (row | {"steps": row["steps"] or "none"} for row in rows if not row["error"])
+        if first_done := next(done, None):
+            emit(chain([first_done], done), ["output", "steps"])
     else:
         emit(rows, COLUMNS, format)
     if report:
-        from legibly.report.enhance import before_and_after
-
-        write_output(report, before_and_after(pages, rows, jobs))
+        write_output(report, album.html(workers))
     tally.finish()

@@ -24,6 +24,7 @@ def command(
     ignore_spaces: options.IgnoreSpacesOption = False,
     format: options.FormatOption = None,
     jobs: options.JobsOption = None,
+    cluster: options.ClusterOption = None,
 ) -> None:
     """Run OCR engines and measure their accuracy against the transcriptions.
 
@@ -40,7 +41,8 @@ def command(
     folder.check("ocr.csv")
     pages = open_dataset(dataset)
     comparison = ground_truth.Comparison(ignore_case, ignore_spaces)
-    reading = ground_truth.read_dataset(pages, engines, folder, comparison, jobs)
+    workers = options.workers(jobs, cluster, [pages.root], output)
+    reading = ground_truth.read_dataset(pages, engines, folder, comparison, workers)
     tally = Tally()
     rows = list(tally.watch(progress(reading, len(pages.table.rows), "Reading")))
     columns = ground_truth.columns(engines)

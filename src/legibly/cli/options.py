@@ -2,9 +2,34 @@
 
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
+
+from legibly.errors import UsageError
+
+if TYPE_CHECKING:
+    from legibly.batch import Jobs
+
+
+def path(name: str) -> Path:
+    """A path or an fsspec URL. The help shows this function's name as the type."""
+    from legibly.paths import as_path
+
+    return as_path(name)
+
+
+def workers(
+    jobs: int | None, cluster: str | None, inputs: list[Path], output: Path | None = None
+) -> "Jobs":
+    """What `--jobs` and `--cluster` ask for. Workers read `inputs`, and write into `output`."""
+    if not cluster:
+        return jobs
+    if jobs:
+        raise UsageError("--jobs is for this machine. With --cluster, every worker is used.")
+    from legibly.batch.cluster import Cluster
+
+    return Cluster(cluster, inputs, output)
 
 
 class Format(StrEnum):
@@ -15,26 +40,46 @@ class Format(StrEnum):
 
 
 InputsArgument = Annotated[
-    list[Path], Argument(help="Images, PDFs, or folders of them.", metavar="INPUT...")
+    list[Path], Argument(help="Images, PDFs, or folders of them.", metavar="INPUT...", parser=path)
 ]
 DatasetArgument = Annotated[
-    Path, Argument(help="A folder of images, a table, or a published set.", metavar="DATASET")
+    Path,
+    Argument(
+        help="A folder of images, a table, or a published set.", metavar="DATASET", parser=path
+    ),
 ]
 FormatOption = Annotated[
     Format | None,
     Option("--format", help="Default: a readable table; in a file, what its suffix says."),
 ]
 OutputOption = Annotated[
-    Path | None, Option("--output", "-o", metavar="FILE", help="Write here, not to stdout.")
+    Path | None,
+    Option("--output", "-o", metavar="FILE", parser=path, help="Write here, not to stdout."),
 ]
 OutputFolderOption = Annotated[
-    Path, Option("--output", "-o", metavar="DIR", help="The folder for the results.")
+    Path, Option("--output", "-o", metavar="DIR", parser=path, help="The folder for the results.")
 ]
 ReportOption = Annotated[
-    Path | None, Option("--report", metavar="FILE.html", help="Also write an offline report.")
+    Path | None,
+    Option("--report", metavar="FILE.html", parser=path, help="Also write an offline report."),
 ]
 JobsOption = Annotated[
     int | None, Option("--jobs", "-j", min=1, help="Worker processes. Default: one a core.")
+]
+ClusterOption = Annotated[
+    str | None,
+    Option("--cluster", metavar="ADDRESS", help="Work on this Dask scheduler's workers."),
+]
+HostOption = Annotated[
+    str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other devices connect.")
+]
+PortOption = Annotated[int, Option("--port", min=0, max=65535, help="0 picks a free one.")]
+TlsOption = Annotated[
+    bool | None,
+    Option(
+        "--tls/--no-tls",
+        help="HTTPS, with a self-signed certificate. Default: on, if other devices can connect.",
+    ),
 ]
 SeedOption = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
 IgnoreCaseOption = Annotated[
@@ -63,7 +108,12 @@ TargetEngineOption = Annotated[
 ]
 JoinOption = Annotated[
     list[Path] | None,
-    Option("--join", metavar="TABLE", help="Add a table's columns by file_name. Repeatable."),
+    Option(
+        "--join",
+        metavar="TABLE",
+        parser=path,
+        help="Add a table's columns by file_name. Repeatable.",
+    ),
 ]
 PredictedEngineOption = Annotated[
     str, Option("--engine", metavar="ENGINE", help="Predict for tesseract or rapidocr.")
@@ -72,5 +122,6 @@ MinAccuracyOption = Annotated[
     float, Option("--min-accuracy", min=0, max=1, help="The score needed for accept.")
 ]
 CalibrationOption = Annotated[
-    Path | None, Option("--calibration", metavar="FILE", help="From legibly calibrate.")
+    Path | None,
+    Option("--calibration", metavar="FILE", parser=path, help="From legibly calibrate."),
 ]

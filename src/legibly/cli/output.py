@@ -13,6 +13,7 @@ from legibly.cli.options import Format
 from legibly.dataset.table import json_text, table_lines
 from legibly.errors import InputError
 from legibly.files import open_output
+from legibly.paths import is_remote
 
 Item = TypeVar("Item")
 
@@ -124,6 +125,15 @@ def raise_for_failures(rows: Iterable[dict[str, Any]], pages: int) -> None:
     list(tally.watch(rows))
     tally.pages = pages
     tally.finish()
+
+
+def pages_for_bar(inputs: Sequence[Path], skip: Path | None = None) -> int | None:
+    """Counting walks the inputs a second time, which only a bar is worth, and only on a disk."""
+    from legibly.dataset import find_pages
+
+    if not sys.stderr.isatty() or any(map(is_remote, inputs)):
+        return None
+    return sum(1 for _ in find_pages(inputs, skip))
 
 
 def progress(items: Iterable[Item], total: int | None = None, label: str = "") -> Iterator[Item]:

@@ -1,6 +1,6 @@
 """`legibly score`."""
 
-import sys
+from contextlib import nullcontext
 from enum import StrEnum
 from typing import Annotated
 
@@ -34,37 +34,39 @@ def command(
     output: options.OutputOption = None,
     report: options.ReportOption = None,
     jobs: options.JobsOption = None,
+    cluster: options.ClusterOption = None,
 ) -> None:
     """Say how much of each page an OCR engine will read, what is wrong and what to do."""
-    from legibly.cli.output import progress
+    from legibly.cli.output import pages_for_bar, progress
     from legibly.cli.score_tables import show_results
     from legibly.dataset import find_pages
     from legibly.errors import ExitCode, InputError, UsageError
-    from legibly.files import check_output, write_output
+    from legibly.files import check_outputs, write_output
     from legibly.score.assess import assess_pages, method_for_pages
     from legibly.score.predictor import Predictor
+    from legibly.score.resume import Checkpoint
     from legibly.score.summary import Summary
 
     chosen = method_for_pages(method, engine, min_accuracy, calibration, lang)
     has_verdicts = isinstance(chosen.function, Predictor)
     if require and not has_verdicts:
         raise UsageError(f"--require needs verdicts, which {method} does not give")
-    if output and report and output.resolve() == report.resolve():
-        raise UsageError(f"-o and --report both name {output}")
-    for path in (output, report):
-        check_output(path, [*inputs, calibration] if calibration else inputs)
+    check_outputs(output, report, [*inputs, calibration] if calibration else inputs)
+    workers = options.workers(jobs, cluster, inputs)
 
     summary = Summary()
-    # Counting walks the inputs a second time, which only a progress bar is worth.
-    total = sum(1 for _ in find_pages(inputs)) if sys.stderr.isatty() else None
-    results = summary.watch(assess_pages(find_pages(inputs), chosen, jobs))
-    tally = show_results(progress(results, total, "Scoring"), summary, has_verdicts, format, output)
+    job = chosen.function, [str(path.resolve()) for path in inputs]
+    # The code of a user's function may change between two runs.
+    with Checkpoint(job) if has_verdicts else nullcontext() as checkpoint:
+        results = summary.watch(assess_pages(find_pages(inputs), chosen, workers, checkpoint))
+        results = progress(results, pages_for_bar(inputs), "Scoring")
+        tally = show_results(results, summary, has_verdicts, format, output)
     if not summary.pages:
         raise InputError(f"found no images in {', '.join(map(str, inputs))}")
     if report:
         from legibly.report.score import score_report
 
-        write_output(report, score_report(summary, jobs))
+        write_output(report, score_report(summary, workers))
     tally.finish()
     if require and summary.verdicts.keys() - {Gate.ACCEPT, require}:
         raise typer.Exit(ExitCode.GATE_FAILED)

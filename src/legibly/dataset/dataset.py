@@ -8,10 +8,11 @@ from functools import cache, reduce
 from pathlib import Path, PurePosixPath
 
 from legibly.dataset.layouts import published_rows
-from legibly.dataset.pages import Page, Stems, count_or_explain, find_pages, page_stem
+from legibly.dataset.pages import Count, Page, Stems, count_or_explain, find_pages, page_stem
 from legibly.dataset.table import TABLES, Row, Table, read_table
 from legibly.errors import InputError
 from legibly.image import SUFFIXES
+from legibly.paths import as_path, look_ahead
 
 _Key = tuple[str, int]
 
@@ -25,11 +26,16 @@ class Dataset:
 
     def pages(self) -> Iterator[Page]:
         """One page a row, each with a stem of its own that stays inside any output folder."""
-        stems, count_once = Stems(), cache(count_or_explain)
-        for row in self.table.rows:
+        stems, count_once, rows = Stems(), cache(count_or_explain), self.table.rows
+
+        def examine(row: Row) -> tuple[Path, Count]:
+            path = self.path(row["file_name"])
+            return path, count_once(path)
+
+        for row, (path, (count, error)) in zip(
+            rows, look_ahead(examine, rows, self.root), strict=True
+        ):
             name, number = row["file_name"], row.get("page") or 1
-            path = self.path(name)
-            count, error = count_once(path)
             if count > 1 and not row.get("page"):
                 error = f"{path} has {count} pages: say which is meant in a `page` column"
             inside = "/".join(part for part in name.replace(":", "").split("/") if part.strip("."))
@@ -56,8 +62,13 @@ class Dataset:
         beside = (page.path.with_name(stem + suffix) for suffix in (".gt.txt", ".txt", ".TXT"))
         return next((path for path in beside if path.is_file()), None)
 
+    def transcribed_pages(self) -> Iterator[tuple[Page, Path | None]]:
+        """One page a row, with its transcription."""
+        pairs = zip(self.table.rows, self.pages(), strict=True)
+        return look_ahead(lambda pair: (pair[1], self.transcription(*pair)), pairs, self.root)
+
     def has_transcriptions(self) -> bool:
-        return any(map(self.transcription, self.table.rows, self.pages()))
+        return any(transcription for _, transcription in self.transcribed_pages())
 
     def join(self, other: Table) -> "Dataset":
         """Add the columns of another table, matched on `file_name` and `page`.
@@ -87,7 +98,7 @@ class Dataset:
 
 def open_dataset(path: str | Path, joins: Iterable[Path] = ()) -> Dataset:
     """Open a table, a folder with a `metadata` table, a published set, or plain images."""
-    path = Path(path)
+    path = as_path(path)
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     root = path if path.is_dir() else path.parent
@@ -106,7 +117,7 @@ def open_dataset(path: str | Path, joins: Iterable[Path] = ()) -> Dataset:
 
 def find_listed_pages(inputs: Iterable[str | Path]) -> Iterator[Page]:
     """As `find_pages`, but a lone folder with a `metadata` table gives just the table's rows."""
-    paths = [Path(each) for each in inputs]
+    paths = [as_path(each) for each in inputs]
     if len(paths) == 1 and paths[0].is_dir() and _table_of(paths[0]):
         return open_dataset(paths[0]).pages()
     return find_pages(paths)

@@ -1,10 +1,11 @@
 """From the files and folders that a user names to single pages, lazily and in natural order."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain, count
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import cast
 
 import cv2
@@ -13,6 +14,10 @@ from natsort import natsort_keygen, ns
 from legibly.errors import InputError, explain
 from legibly.image import SUFFIXES, Pixels, count_pages, image_format, read_image
 from legibly.image.formats import HEAD_BYTES
+from legibly.paths import as_path, is_remote, list_folder, look_ahead, open_binary
+
+Count = tuple[int, str | None]
+"""A file's page count, or 1 and the reason why it cannot be read."""
 
 natural_key = natsort_keygen(alg=ns.IGNORECASE)
 
@@ -63,6 +68,12 @@ def page_stem(stem: str, number: int, count: int) -> str:
     return f"{stem}_p{number:03}" if count > 1 else stem
 
 
+def upload_label(file_name: str) -> str:
+    """A name from a client, fit to be shown: without its folders, and empty if nothing is left."""
+    name = "".join(filter(str.isprintable, re.split(r"[/\\]", file_name)[-1])).strip()[-200:]
+    return name if name.strip(".") else ""
+
+
 def find_pages(
     inputs: Iterable[str | os.PathLike[str]], skip: Path | None = None
 ) -> Iterator[Page]:
@@ -71,48 +82,53 @@ def find_pages(
     Hidden files, files that are not images and the folder `skip` are left out. What cannot be
     read is still a page, whose `read` says why. Of several folders, each keeps its own name.
     """
-    paths = [Path(each) for each in inputs]
+    paths = [as_path(each) for each in inputs]
     stems, folders = Stems(), Stems()
     for path in paths:
         if not path.is_dir():
-            yield from _pages_of(path, path.name, stems)
+            yield from pages_of(path, path.name, count_or_explain(path), stems)
             continue
         prefix = folders.claim(path.resolve().name) if len(paths) > 1 else ""
-        yield from _walk(path, PurePosixPath(prefix), {skip.resolve()} if skip else set())
+        yield from _walk(path, prefix, {str(skip.resolve())} if skip else set())
 
 
-def _walk(folder: Path, prefix: PurePosixPath, closed: set[Path]) -> Iterator[Page]:
-    closed = closed | {folder.resolve()}  # A link back to a parent would never end.
+def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
+    closed = closed | {str(folder.resolve())}  # A link back to a parent would never end.
     try:
-        names = sorted(name for name in os.listdir(folder) if name[0] != ".")  # noqa: PTH208
+        names, subfolders = list_folder(folder)
     except OSError as error:
-        yield Page(folder, str(prefix), str(prefix), error=explain(error))
+        yield Page(folder, prefix or ".", prefix or ".", error=explain(error))
         return
-    stems = Stems()
-    for name in sorted(names, key=natural_key):
+    names = sorted(sorted(name for name in names if name[0] != "."), key=natural_key)
+
+    def examine(name: str) -> tuple[str, Path, Count | None]:
         path = folder / name
-        if path.is_dir():
-            if path.resolve() not in closed and name != "__MACOSX":
-                yield from _walk(path, prefix / name, closed)
-        elif path.suffix.lower() in SUFFIXES or _holds_an_image(path):
-            yield from _pages_of(path, str(prefix / name), stems)
+        is_image = name not in subfolders and (path.suffix.lower() in SUFFIXES or _is_image(path))
+        return name, path, count_or_explain(path) if is_image else None
+
+    stems = Stems()
+    for name, path, counted in look_ahead(examine, names, folder):
+        below = f"{prefix}/{name}" if prefix else name
+        if counted:
+            yield from pages_of(path, below, counted, stems)
+        elif name in subfolders and name != "__MACOSX" and str(path.resolve()) not in closed:
+            yield from _walk(path, below, closed)
 
 
-def _holds_an_image(path: Path) -> bool:
-    if not (path.is_file() and os.access(path, os.R_OK)):
+def _is_image(path: Path) -> bool:
+    if not (is_remote(path) or (path.is_file() and os.access(path, os.R_OK))):
         return False
-    with path.open("rb") as stream:
+    with open_binary(path, peek=True) as stream:
         return image_format(stream.read(HEAD_BYTES)) is not None
 
 
-def _pages_of(path: Path, name: str, stems: Stems) -> Iterator[Page]:
-    total, error = count_or_explain(path)
+def pages_of(path: Path, name: str, counted: Count, stems: Stems) -> Iterator[Page]:
+    total, error = counted
     for number in range(1, total + 1):
         yield Page(path, name, stems.of_page(name, number, total), number, total, error)
 
 
-def count_or_explain(path: Path) -> tuple[int, str | None]:
-    """A file's page count, or 1 and the reason why it cannot be read."""
+def count_or_explain(path: Path) -> Count:
     try:
         return count_pages(path), None
     except InputError as error:

@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from legibly.errors import InputError, UsageError
-from legibly.files import read_text
+from legibly.files import read_bytes, read_text
+from legibly.paths import as_path
 
 Row = dict[str, Any]
 
@@ -89,7 +90,7 @@ def read_table(path: Path, required: Sequence[str] = ("file_name",)) -> Table:
 
     The required and the known columns get their usual spelling; the others keep theirs.
     """
-    path = Path(path)
+    path = as_path(path)
     wanted = set(map(_plain, required))
     for grid in _grids(path, required[0]):
         lines = (cells for line in grid if any(cells := [_text(cell) for cell in line]))
@@ -126,7 +127,7 @@ def _grids(path: Path, key: str) -> Iterator[Iterable[Sequence[Any]]]:
         if path.suffix.lower() in WORKBOOKS:
             from python_calamine import load_workbook
 
-            book = load_workbook(io.BytesIO(path.read_bytes()))
+            book = load_workbook(io.BytesIO(read_bytes(path)))
             merges = path.suffix.lower() != ".ods"  # The reader does not know those of ODS.
             for name in book.sheet_names:
                 yield _sheet_grid(book.get_sheet_by_name(name, load_merged_cells=merges), merges)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -25,8 +26,9 @@ from legibly.dataset.pages import Stems
 from legibly.degrade import documents
 from legibly.degrade.distortions import DISTORTIONS, distortion_named, measure_x_height, prepare
 from legibly.errors import UsageError
-from legibly.files import OutputFolder, fingerprint
+from legibly.files import OutputFolder, fingerprint, read_bytes
 from legibly.image import Pixels, encode
+from legibly.paths import look_ahead
 
 METADATA = "metadata.csv"
 CLEAN = "none"
@@ -54,7 +56,7 @@ class Scanned:
     transcription: Path | None
 
     def load(self, grey: bool) -> tuple[Pixels, bytes | None, Row]:
-        text = self.transcription.read_bytes() if self.transcription else None
+        text = read_bytes(self.transcription) if self.transcription else None
         source = os.fsencode(self.page.name).decode(errors="replace")  # The table must stay UTF-8.
         return self.page.read(grey=grey), text, {"document": self.document, "source": source}
 
@@ -141,7 +143,7 @@ class Series:
 
 
 def write_images(
-    sources: Sequence[Source], series: Series, folder: OutputFolder, jobs: int | None = None
+    sources: Sequence[Source], series: Series, folder: OutputFolder, jobs: batch.Jobs = None
 ) -> Iterator[list[Row]]:
     """Yield each page's rows once its images are written. Finished images are left alone.
 
@@ -153,9 +155,8 @@ def write_images(
     tasks = [(source, name) for source in sources for name in names]
     if folder.check(METADATA) and "strength" not in read_table(folder.root / METADATA).columns:
         raise UsageError(f"{folder.root} holds another kind of dataset. Choose another folder.")
-    for source, name in tasks:
-        for file_name, _ in series.steps(source.stem, name):
-            folder.check(file_name)
+    file_names = (each for source, name in tasks for each, _ in series.steps(source.stem, name))
+    deque(look_ahead(folder.check, file_names, folder.root), maxlen=0)
     results = batch.run(partial(_write_levels, series, folder), tasks, jobs=jobs)
     for source, outcomes in groupby(results, lambda outcome: outcome[0][0]):
         rows, errors = [], set()

@@ -4,15 +4,16 @@ import struct
 import zlib
 from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import Any
 
 from PIL.PngImagePlugin import PngImageFile
 
 from legibly import __version__, batch
-from legibly.dataset import Page
+from legibly.dataset import Page, Row
 from legibly.enhance.pipeline import enhance
+from legibly.errors import UsageError
 from legibly.files import OutputFolder, fingerprint
 from legibly.image import encode
+from legibly.paths import open_binary
 
 COLUMNS = ("file_name", "page", "output", "steps", "error")
 _STEPS_KEY = "legibly enhance 1"
@@ -20,23 +21,25 @@ _PNG_HEADER_BYTES = 33
 
 
 def enhance_pages(
-    pages: Iterable[Page], folder: OutputFolder, colour: bool = False, jobs: int | None = None
-) -> Iterator[dict[str, Any]]:
-    """Write `<stem>.png` for each page, and yield its row of `COLUMNS`."""
+    pages: Iterable[Page], folder: OutputFolder, colour: bool = False, jobs: batch.Jobs = None
+) -> Iterator[tuple[Page, Row]]:
+    """Write `<stem>.png` for each page, and yield it with its row of `COLUMNS`."""
     for page, steps in batch.run(partial(_write, folder, colour), pages, jobs=jobs):
         row = dict.fromkeys(COLUMNS) | {"file_name": page.name, "page": page.number}
         if isinstance(steps, batch.Failure):
-            yield row | {"error": steps.message}
+            yield page, row | {"error": steps.message}
         else:
-            yield row | {"output": str(folder.root / f"{page.stem}.png"), "steps": steps}
+            yield page, row | {"output": str(folder.root / f"{page.stem}.png"), "steps": steps}
 
 
 def _write(folder: OutputFolder, colour: bool, page: Page) -> str:
     name, pixels = f"{page.stem}.png", page.read(grey=not colour)
     recipe = fingerprint(__version__, pixels, colour)
     if folder.has(name, recipe):
-        with PngImageFile(folder.root / name) as earlier:
-            return str(earlier.info[_STEPS_KEY])
+        with open_binary(folder.root / name, peek=True) as earlier:
+            return str(PngImageFile(earlier).info[_STEPS_KEY])
+    if str(page.path.resolve()) == str((folder.root / name).resolve()):  # As a link can make it.
+        raise UsageError(f"{page.path} is also an input. Choose another folder for the results.")
     folder.check(name)
     result = enhance(pixels, colour=colour)
     steps = " ".join(result.steps)

@@ -5,7 +5,6 @@ import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
@@ -16,6 +15,7 @@ from legibly.errors import InputError, UsageError
 from legibly.image import raster
 from legibly.image.formats import HEAD_BYTES, image_format
 from legibly.image.pixels import Pixels, from_array, to_grey
+from legibly.paths import as_path, open_binary
 
 Source = str | os.PathLike[str] | bytes | Image.Image | NDArray[Any]
 
@@ -48,7 +48,7 @@ def count_pages(source: Source) -> int:
     """How many pages a TIFF or PDF has; 1 for any other image. Decodes no pixels."""
     if isinstance(source, np.ndarray | Image.Image):
         return 1
-    with _opened(source) as (stream, format):
+    with _opened(source, peek=True) as (stream, format):
         if format == "pdf":
             from legibly.image import pdf
 
@@ -57,11 +57,14 @@ def count_pages(source: Source) -> int:
 
 
 @contextmanager
-def _opened(source: str | os.PathLike[str] | bytes) -> Iterator[tuple[BinaryIO, str]]:
-    if not isinstance(source, str | os.PathLike | bytes | bytearray | memoryview):
-        raise UsageError(f"expected a path, bytes, a PIL image or an array, not {type(source)}")
-    path = Path(source) if isinstance(source, str | os.PathLike) else None
-    with _explained(path), path.open("rb") if path else io.BytesIO(source) as stream:  # type: ignore[arg-type]
+def _opened(source: Any, peek: bool = False) -> Iterator[tuple[BinaryIO, str]]:
+    try:
+        path = None if isinstance(source, bytes | bytearray | memoryview) else as_path(source)
+    except TypeError:
+        raise UsageError(
+            f"expected a path, bytes, a PIL image or an array, not {type(source)}"
+        ) from None
+    with _explained(path), open_binary(path, peek=peek) if path else io.BytesIO(source) as stream:
         head = stream.read(HEAD_BYTES)
         if not head:
             raise InputError("the file is empty")

@@ -12,13 +12,12 @@ Pixels = NDArray[np.uint8]
 """Height x width (grey) or height x width x 3 (RGB); 0 is black and 255 white."""
 
 MAX_PIXELS = 300_000_000
+PAST_THE_LIMIT = f"past the limit of {MAX_PIXELS // 10**6} megapixels"
 
 
 def check_size(width: int, height: int) -> None:
     if width * height > MAX_PIXELS:
-        raise LimitError(
-            f"{width} x {height} pixels is past the limit of {MAX_PIXELS // 10**6} megapixels"
-        )
+        raise LimitError(f"{width} x {height} pixels is {PAST_THE_LIMIT}")
     if not width or not height:
         raise InputError("the image has no pixels")
 

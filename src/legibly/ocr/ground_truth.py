@@ -60,15 +60,13 @@ def read_dataset(
     engines: Sequence[Engine],
     output: OutputFolder,
     comparison: Comparison = Comparison(),
-    jobs: int | None = None,
+    jobs: batch.Jobs = None,
 ) -> Iterator[Row]:
     """One row of `columns(engines)` a page. Texts go to `<engine>/<stem>.txt` in `output`."""
     if len({engine.name for engine in engines}) < len(engines):
         raise UsageError('two engines have one name. Name commands as "NAME=COMMAND {image}".')
     work = partial(_read_page, engines=engines, output=output, comparison=comparison)
-    pages = zip(dataset.pages(), dataset.table.rows, strict=True)
-    tasks = ((page, dataset.transcription(row, page)) for page, row in pages)
-    for (page, _), result in batch.run(work, tasks, jobs=jobs):
+    for (page, _), result in batch.run(work, dataset.transcribed_pages(), jobs=jobs):
         cells = {"error": result.message} if isinstance(result, batch.Failure) else result
         yield {"file_name": page.name, "page": page.number, **cells}
 

@@ -11,6 +11,7 @@ from PIL import ExifTags, Image, JpegImagePlugin
 
 from legibly import batch
 from legibly.dataset import Page, find_listed_pages
+from legibly.dataset.pages import upload_label
 from legibly.errors import InputError
 from legibly.files import fingerprint
 from legibly.image import count_pages, encode, image_format, read_image, shrink
@@ -36,16 +37,13 @@ def scan(
             page.read(grey=True)
         return Picture(page.name, page.number, digest, str(page.path.absolute()))
 
-    with ThreadPoolExecutor(4) as threads:
-        yield from (
-            found for _, found in batch.run(check, find_listed_pages(inputs), executor=threads)
-        )
+    with ThreadPoolExecutor(4) as threads, batch.Processes(4, threads) as pool:
+        yield from (found for _, found in batch.run(check, find_listed_pages(inputs), jobs=pool))
 
 
 def scan_upload(file_name: str, data: bytes) -> list[Picture]:
     """The pages of an uploaded file. Its name is only ever a label, never a path."""
-    name = "".join(filter(str.isprintable, re.split(r"[/\\]", file_name)[-1])).strip()[-200:]
-    if not name.strip("."):
+    if not (name := upload_label(file_name)):
         raise InputError("the upload needs a file name")
     try:
         pages = range(1, count_pages(data) + 1)

@@ -1,11 +1,11 @@
 """Each page before and after `enhance`."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from legibly import batch
-from legibly.dataset import Page
+from legibly.dataset import Page, Row
 from legibly.enhance import Step
 from legibly.image import read_image
 from legibly.report.html import render, thumbnail_uri
@@ -13,25 +13,36 @@ from legibly.report.html import render, thumbnail_uri
 _MOST_PAGES = 100
 _PICTURE_PX = 900
 
-Row = Mapping[str, Any]
 
+class BeforeAndAfter:
+    """Keeps what the report needs of the pages that pass, in memory that does not grow."""
 
-def before_and_after(pages: Sequence[Page], rows: Sequence[Row], jobs: int | None = None) -> str:
-    """`rows` are what `enhance_pages` gave for `pages`."""
-    done = [(page, row) for page, row in zip(pages, rows, strict=True) if not row["error"]]
-    cards = [
-        {"name": page.stem, "steps": row["steps"].split(), "pictures": pictures}
-        for (page, row), pictures in batch.run(_pictures, done[:_MOST_PAGES], jobs=jobs)
-        if not isinstance(pictures, batch.Failure)
-    ]
-    taken = Counter(step for _, row in done for step in row["steps"].split())
-    return render(
-        "enhance.html",
-        cards=cards,
-        pages=len(done),
-        taken={step: taken[step] for step in Step if taken[step]},
-        failed=[row for row in rows if row["error"]],
-    )
+    def __init__(self) -> None:
+        self._shown: list[tuple[Page, Row]] = []
+        self._failed: list[Row] = []
+        self._taken: Counter[str] = Counter()
+        self._done = 0
+
+    def watch(self, results: Iterable[tuple[Page, Row]]) -> Iterator[tuple[Page, Row]]:
+        for page, row in results:
+            if row["error"]:
+                self._failed += [row] * (len(self._failed) < _MOST_PAGES)
+            else:
+                self._done += 1
+                self._taken.update(row["steps"].split())
+                self._shown += [(page, row)] * (self._done <= _MOST_PAGES)
+            yield page, row
+
+    def html(self, jobs: batch.Jobs = None) -> str:
+        cards = [
+            {"name": page.stem, "steps": row["steps"].split(), "pictures": pictures}
+            for (page, row), pictures in batch.run(_pictures, self._shown, jobs=jobs)
+            if not isinstance(pictures, batch.Failure)
+        ]
+        taken = {step: self._taken[step] for step in Step if self._taken[step]}
+        return render(
+            "enhance.html", cards=cards, pages=self._done, taken=taken, failed=self._failed
+        )
 
 
 def _pictures(task: tuple[Page, Row]) -> list[dict[str, Any]]:

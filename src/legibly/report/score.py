@@ -6,7 +6,7 @@ from legibly.report.html import render, thumbnail_uri
 from legibly.score.summary import Summary
 
 
-def score_report(summary: Summary, jobs: int | None = None) -> str:
+def score_report(summary: Summary, jobs: batch.Jobs = None) -> str:
     pictures = batch.run(_picture, [page for page, _ in summary.worst], jobs=jobs)
     cards = [
         {

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,12 @@ from legibly import batch
 from legibly.dataset import Page, find_pages
 from legibly.errors import UsageError
 from legibly.image import Source, read_image
+from legibly.paths import stamp
 from legibly.score.calibration import Calibration
 from legibly.score.methods import Method, method_named
 from legibly.score.predictor import Predictor
 from legibly.score.result import Result
+from legibly.score.resume import Checkpoint, Stamped
 
 
 def assess(
@@ -48,7 +51,12 @@ def assess_all(
     """Score every page of files and folders, in order. What cannot be read has an `error`."""
     chosen = method_for_pages(method, engine, min_accuracy, calibration)
     pages = find_pages([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
-    return (result for _, result in assess_pages(pages, chosen, jobs, executor))
+
+    def results() -> Iterator[Result]:
+        with batch.Processes(jobs, executor) if executor else nullcontext(jobs) as where:
+            yield from (result for _, result in assess_pages(pages, chosen, where))
+
+    return results()
 
 
 def method_for_pages(
@@ -69,13 +77,26 @@ def method_for_pages(
 
 
 def assess_pages(
-    pages: Iterable[Page], method: Method, jobs: int | None = None, executor: Executor | None = None
+    pages: Iterable[Page],
+    method: Method,
+    jobs: batch.Jobs = None,
+    checkpoint: Checkpoint | None = None,
 ) -> Iterator[tuple[Page, Result]]:
-    for page, result in batch.run(partial(_score, method), pages, jobs=jobs, executor=executor):
-        if isinstance(result, batch.Failure):
-            result = Result(method=method.name, error=result.message)
+    tasks = ((page, checkpoint.earlier(page) if checkpoint else None) for page in pages)
+    for (page, earlier), outcome in batch.run(partial(_score, method), tasks, jobs=jobs):
+        if isinstance(outcome, batch.Failure):
+            result = Result(method=method.name, error=outcome.message)
+        else:
+            result = outcome[1]
+            if checkpoint and outcome != earlier:
+                checkpoint.keep(page, outcome)
         yield page, replace(result, file=str(page.path), page=page.number)
 
 
-def _score(method: Method, page: Page) -> Result:
-    return method(page.read(grey=method.grey))
+def _score(method: Method, task: tuple[Page, Stamped | None]) -> Stamped:
+    """The worker, not the client, asks whether the file has changed: it may be far away."""
+    page, earlier = task
+    mark = "" if page.error else stamp(page.path)
+    if earlier and earlier[0] == mark:
+        return earlier
+    return mark, method(page.read(grey=method.grey))

@@ -9,6 +9,7 @@ import numpy as np
 from legibly.errors import InputError
 from legibly.files import read_text
 from legibly.geometry.segments import Floats
+from legibly.paths import as_path
 from legibly.score.network import ENGINES, FAULTS, Prediction
 from legibly.score.survey import Survey
 
@@ -27,7 +28,7 @@ FIGURES = (
 
 def summary_of(survey: Survey, prediction: Prediction) -> dict[str, float]:
     """The named figures of a page that a calibration may weigh."""
-    weights = survey.samples.weights * (prediction.crop_is_text + 0.01)
+    weights = survey.text_weights(prediction.crop_is_text)
     weights /= weights.sum()
     values = (
         *log_odds(prediction.recall[..., 0].ravel()),
@@ -78,7 +79,7 @@ class Calibration:
     @classmethod
     def load(cls, path: str | Path) -> "Calibration":
         try:
-            stored = json.loads(read_text(Path(path)))
+            stored = json.loads(read_text(as_path(path)))
             if (found := stored["legibly_calibration"]) != FORMAT:
                 raise InputError(f"{path} is in format {found}: it needs a newer legibly")
             low, high = map(float, stored["margins"])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from legibly.geometry.segments import weighted_median
+from legibly.geometry.segments import weighted_median, weighted_quantile
 from legibly.score.network import FAULTS, Prediction
 from legibly.score.result import Defect
 from legibly.score.survey import Survey
@@ -62,12 +62,12 @@ def find_defects(
 
 def _measures(survey: Survey, prediction: Prediction, lost: dict[str, float]) -> dict[str, float]:
     crops, page, layout = survey.crop_measures, survey.page_measures, survey.layout
-    weights = survey.samples.weights * (prediction.crop_is_text + 0.01)
+    weights = survey.text_weights(prediction.crop_is_text)
     # Where a crop holds letters that can be made out, geometry can be believed.
     sure = weights * (1 - crops["probed"]) + 1e-9
 
     def quantile(values: np.ndarray, share: float) -> float:
-        return float(np.quantile(values, share, weights=weights, method="inverted_cdf"))
+        return weighted_quantile(values, weights, share)
 
     # A fault on a good third of the text counts, as much as one all over it.
     seen = {kind: quantile(prediction.fault(kind), 0.7) for kind in FAULTS}

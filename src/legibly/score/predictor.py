@@ -13,7 +13,7 @@ from legibly.score.defects import ADVICE, LOSSY, find_defects
 from legibly.score.network import CONTENTS, ENGINES, Prediction, model_version, predict
 from legibly.score.readability import Readability
 from legibly.score.result import Defect, Result, Verdict
-from legibly.score.survey import Survey, survey
+from legibly.score.survey import CROPS, Survey, survey
 
 _SEVERE = 0.35
 _BLACK = 16
@@ -29,6 +29,8 @@ class Predictor:
     engine: str = "tesseract"
     min_accuracy: float = 0.8
     calibration: Calibration | None = None
+    crops: int = CROPS
+    """How many samples of the text are judged. Fewer are faster, and a little less sure."""
 
     def __post_init__(self) -> None:
         if self.engine not in ENGINES:
@@ -42,7 +44,7 @@ class Predictor:
             )
 
     def __call__(self, grey: Pixels) -> Result:
-        seen = survey(grey)
+        seen = survey(grey, self.crops)
         result = Result(
             score=0.0,
             interval=(0.0, 0.0),
@@ -111,6 +113,11 @@ class Predictor:
         if prediction.recall[1, :, 0].max() >= self.min_accuracy and self.engine != ENGINES[1]:
             return "review", f"This page suits {ENGINES[1]} better: it should read enough of it."
         return "review", "No clear fault in the capture explains the score: look at the print."
+
+
+def warm_up() -> None:
+    """Load the model, for a worker that is waiting for its first page."""
+    model_version()
 
 
 def _content(prediction: Prediction) -> str:

@@ -89,9 +89,15 @@ def _between(text: Mask, axis: int) -> Mask:
     return np.asarray((before > 0) & (before < text.sum(axis, keepdims=True)))
 
 
+def _may_burn_a_cell(seen: Survey) -> bool:
+    """A cheap test that spares most photos the search for glare."""
+    reduced = seen.layout.reduced
+    return bool(np.count_nonzero(reduced >= _BURNT) > 0.8 * reduced.size / _grid(seen).prod())
+
+
 def _burnt(seen: Survey, prediction: Prediction, text: Mask) -> Mask:
     """White patches that text fades into or surrounds. They are assumed to hide more of it."""
-    if seen.layout.light_on_dark:
+    if seen.layout.light_on_dark or not _may_burn_a_cell(seen):
         return np.zeros_like(text)
     is_text, crops = prediction.crop_is_text + 1e-3, seen.samples.places.centre
     paper, darkness = seen.crop_measures["paper"] * 255, seen.crop_measures["darkness"]

@@ -29,6 +29,10 @@ class Survey:
     crop_measures: dict[str, Floats]
     page_measures: dict[str, float]
 
+    def text_weights(self, is_text: Floats) -> Floats:
+        """How much each crop counts, given its chance of showing text."""
+        return self.samples.weights * (is_text + 0.01)
+
     def network_inputs(self) -> dict[str, Floats]:
         inputs = {
             "crops": self.samples.crops,

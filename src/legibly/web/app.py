@@ -28,7 +28,7 @@ _SECURITY_HEADERS = {
 
 
 def create_app(title: str, description: str, static: Path | None = None) -> FastAPI:
-    """An application that serves the files in `static`, and the shared style.css, under /static/.
+    """An application that serves the files in `static`, and the shared ones, under /static/.
 
     Every error is `{"detail": "one sentence"}`. /docs describes the API from /openapi.json.
     Pages may not use inline scripts or styles: the content security policy refuses them.
@@ -62,7 +62,7 @@ def create_app(title: str, description: str, static: Path | None = None) -> Fast
         return FileResponse(_STYLE_SHEET)
 
     if static:
-        app.mount("/static", StaticFiles(directory=static))
+        app.mount("/static", StaticFiles(directory=static, packages=[("legibly.web", "static")]))
     return app
 
 

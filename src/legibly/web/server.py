@@ -68,6 +68,13 @@ class Server:
         self._socket.close()
 
 
+def on_network(host: str) -> bool:
+    """Whether other machines could reach a server on `host`. A doubtful name counts as yes."""
+    with suppress(ValueError):
+        return not ip_address(host).is_loopback
+    return host != "localhost"
+
+
 def network_address() -> str:
     """The address that a phone on the same network most likely reaches. Sends no packet."""
     running = {name for name, state in psutil.net_if_stats().items() if state.isup}

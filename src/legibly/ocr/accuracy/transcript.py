@@ -7,6 +7,7 @@ from pathlib import Path
 from legibly.errors import InputError, LimitError
 from legibly.files import read_text
 from legibly.ocr.accuracy.text import check_length
+from legibly.paths import as_path
 
 MAX_FILE_BYTES = 200_000_000
 """Markup takes about 30 bytes a character, so this lets in any file whose text is in the limit."""
@@ -24,7 +25,7 @@ def read_transcript(path: Path | str) -> str:
 
     From markup, each line of the page becomes a line that ends in a newline.
     """
-    path = Path(path)
+    path = as_path(path)
     if path.is_file() and path.stat().st_size > MAX_FILE_BYTES:
         raise LimitError(f"{path} is larger than {MAX_FILE_BYTES // 1_000_000} MB, the limit")
     content = _decode(path)

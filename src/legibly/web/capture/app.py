@@ -17,8 +17,8 @@ from legibly.errors import LegiblyError
 from legibly.files import cache_folder, fingerprint, write_atomic
 from legibly.web.app import create_app, reply_with
 from legibly.web.capture.station import Conflict, Phone, Station
-from legibly.web.server import LOOPBACK, Server
-from legibly.web.tokens import check_token, new_token
+from legibly.web.server import LOOPBACK, Server, on_network
+from legibly.web.tokens import check_token, derived_token, new_token
 
 _STATIC = Path(__file__).with_name("static")
 _Number = Annotated[float | None, Field(allow_inf_nan=False)]
@@ -45,11 +45,6 @@ class Report(BaseModel):
     device: _Text = None
 
 
-def phone_token(token: str, name: str) -> str:
-    """Follows from the operator's token, and does not lead back to it."""
-    return hmac.new(token.encode(), name.encode(), "sha256").hexdigest()[:32]
-
-
 @contextmanager
 def serve(station: Station, host: str = LOOPBACK, port: int = 0) -> Iterator[str]:
     """Serve in the background, and give the links as text for a terminal.
@@ -61,9 +56,9 @@ def serve(station: Station, host: str = LOOPBACK, port: int = 0) -> Iterator[str
     if not secret.exists():
         write_atomic(secret, new_token())
     token = secret.read_text()
-    paths = {name: f"/phone/{phone_token(token, name)}/" for name in station.phones}
+    paths = {name: f"/phone/{derived_token(token, name)}/" for name in station.phones}
     app = capture_app(station, token)
-    with Server(app, host, port, tls=host not in (LOOPBACK, "localhost", "::1")) as server:
+    with Server(app, host, port, tls=on_network(host)) as server:
         app.state.links = {name: server.url + path for name, path in paths.items()}
         app.state.on_network = server.on_network
         lines = [server.invitation(name, path) for name, path in paths.items()]
@@ -139,7 +134,7 @@ def _add_operator(app: FastAPI, station: Station, expected: str) -> None:
 def _add_phones(app: FastAPI, station: Station, operator_token: str) -> None:
     def find(token: str) -> Phone:
         for name, phone in station.phones.items():
-            if hmac.compare_digest(token.encode(), phone_token(operator_token, name).encode()):
+            if hmac.compare_digest(token.encode(), derived_token(operator_token, name).encode()):
                 return phone
         raise HTTPException(403, "this link is not valid; ask for the current one")
 

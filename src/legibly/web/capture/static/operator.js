@@ -1,6 +1,7 @@
-import { element, follow, post } from "./station.js";
+import { $ } from "./page.js";
+import { follow, post } from "./station.js";
 
-const copyOf = (template) => element(template).content.firstElementChild.cloneNode(true);
+const copyOf = (template) => $(template).content.firstElementChild.cloneNode(true);
 const badges = new Map();
 let figures = new Map();
 
@@ -10,7 +11,7 @@ for (const { name, url, qr } of await (await fetch("links")).json()) {
   card.querySelector("code").textContent = url;
   if (qr) Object.assign(card.querySelector("img"), { src: qr, hidden: false });
   badges.set(name, card.querySelector(".badge"));
-  element("phones").append(card);
+  $("phones").append(card);
 }
 
 function figureOf({ id, file_name: name }) {
@@ -22,17 +23,17 @@ function figureOf({ id, file_name: name }) {
   return figure;
 }
 
-element("stop").onclick = () => post("stop");
+$("stop").onclick = () => post("stop");
 
 follow(({ phones, photos, ending, has_arm: hasArm }) => {
-  element("caution").hidden = !hasArm;
-  element("stop").disabled = Boolean(ending);
+  $("caution").hidden = !hasArm;
+  $("stop").disabled = Boolean(ending);
   for (const [name, badge] of badges) {
     badge.textContent = phones[name] ? "connected" : "not connected";
     badge.className = `badge ${phones[name] ? "good" : "bad"}`;
   }
   if (photos.some(({ id }) => !figures.has(id))) {
     figures = new Map(photos.map((photo) => [photo.id, figures.get(photo.id) ?? figureOf(photo)]));
-    element("photos").replaceChildren(...figures.values());
+    $("photos").replaceChildren(...figures.values());
   }
 });

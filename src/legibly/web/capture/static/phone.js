@@ -1,7 +1,8 @@
 import { Camera } from "./camera.js";
-import { element, follow, say } from "./station.js";
+import { $ } from "./page.js";
+import { follow, say } from "./station.js";
 
-const camera = new Camera(element("preview"));
+const camera = new Camera($("preview"));
 const page = crypto.getRandomValues(new Uint32Array(2)).join("-");
 let lastOrder = null;
 let work = Promise.resolve();
@@ -37,7 +38,7 @@ async function obey(order) {
 }
 
 function onNews({ name, order }) {
-  element("name").textContent = name;
+  $("name").textContent = name;
   if (order && order.id !== lastOrder) {
     lastOrder = order.id;
     work = work.then(() => obey(order)); // takePhoto fails if calls overlap

@@ -1,14 +1,13 @@
 // What both pages do: follow the station's news, and show its progress and its prompt.
 
-export const element = (id) => document.getElementById(id);
-export const sleep = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
+import { $, pause } from "./page.js";
 
 let shownPrompt = null;
 
 export function say(text) {
   shownPrompt = null;
-  if (element("text").textContent !== text) element("text").textContent = text;
-  element("choices").replaceChildren();
+  if ($("text").textContent !== text) $("text").textContent = text;
+  $("choices").replaceChildren();
 }
 
 export function post(path, value = {}) {
@@ -26,14 +25,14 @@ function showPrompt(prompt) {
     button.classList.toggle("primary", index === 0);
     // A lost answer leaves the prompt standing, so there is nothing to undo.
     button.onclick = () => post("answer", { prompt: prompt.id, choice }).catch(() => {});
-    element("choices").append(button);
+    $("choices").append(button);
   }
 }
 
 function show({ done, total, shot, prompt, ending }) {
-  element("bar").value = total ? done / total : 0;
+  $("bar").value = total ? done / total : 0;
   const place = shot ? ` · document ${shot.document}, light ${shot.light}` : "";
-  element("progress").textContent = `${done} of ${total}${place}`;
+  $("progress").textContent = `${done} of ${total}${place}`;
   if (ending) say(ending);
   else if (prompt) showPrompt(prompt);
   else say(shot ? `Next: ${shot.phone}, pose ${shot.pose}, blur ${shot.blur}.` : "Waiting.");
@@ -45,7 +44,7 @@ export async function follow(onNews, query = {}, ready = async () => true) {
   let news = { version: 0 };
   for (;;) {
     if (!(await ready())) {
-      await sleep(1000);
+      await pause(1000);
       continue;
     }
     try {
@@ -56,7 +55,7 @@ export async function follow(onNews, query = {}, ready = async () => true) {
       news = await reply.json();
     } catch {
       if (!news.ending) say("The connection is lost. Trying again…");
-      await sleep(500);
+      await pause(500);
       continue;
     }
     show(news);

@@ -1,20 +1,8 @@
 // Talking to the server, for both pages.
 
+import { $, pause, Refusal } from "./page.js";
+
 const TIMEOUT_MS = 10000;
-
-export const $ = (id) => document.getElementById(id);
-export const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
-export const count = (number, noun) =>
-  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
-
-/** The server said no, and asking again will not help. */
-export class Refusal extends Error {
-  constructor(status, detail) {
-    super(detail[0].toUpperCase() + detail.slice(1));
-    this.status = status;
-    this.detail = detail;
-  }
-}
 
 /** Send a JSON value or a file, and try again until the server answers: it ignores repeats. */
 export async function call(method, path, body, timeoutMs = TIMEOUT_MS) {
@@ -39,11 +27,4 @@ export async function call(method, path, body, timeoutMs = TIMEOUT_MS) {
     $("offline").hidden = false;
     await pause(waitMs);
   }
-}
-
-/** Build an element. Children that are strings stay text, whatever they hold. */
-export function element(tag, properties = {}, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
 }

@@ -1,6 +1,6 @@
 // Drawing the owner's overview. `actions` are the buttons' handlers.
 
-import { $, count, element } from "./api.js";
+import { $, count, element } from "./page.js";
 
 const fixed = (value, digits = 2) => value?.toFixed(digits).replace("-", "−") ?? "–";
 const percent = (share) => (share === null ? "–" : `${Math.round(100 * share)}%`);

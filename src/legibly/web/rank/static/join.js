@@ -1,6 +1,7 @@
 // Becoming a rater. The browser remembers who has joined on it, since tablets get shared.
 
-import { $, call, element } from "./api.js";
+import { call } from "./api.js";
+import { $, element } from "./page.js";
 
 /** Resolves to the rater's own token. */
 export async function join(invitation) {

@@ -1,7 +1,8 @@
 // The owner's page: keep the overview fresh, and pass on what the owner asks for.
 
-import { $, call, count, element, pause } from "./api.js";
+import { call } from "./api.js";
 import { draw } from "./dashboard.js";
+import { $, count, element, pause } from "./page.js";
 
 const PAGE_SIZE = 42;
 const POLL_MS = 2000;

@@ -1,7 +1,8 @@
 // The rater's loop: show a pair, send the answer, show the next.
 
-import { $, call, count, element, pause } from "./api.js";
+import { call } from "./api.js";
 import { join } from "./join.js";
+import { $, count, element, pause } from "./page.js";
 import { Viewer } from "./viewer.js";
 
 const DOUBLE_TAP_MS = 200; // a second tap this soon was meant for the pair before

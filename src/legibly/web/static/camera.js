@@ -1,6 +1,6 @@
 // The rear camera. Browsers refuse options that a camera did not report, so each is checked first.
 
-import { sleep } from "./station.js";
+import { pause } from "./page.js";
 
 const LENS_TRAVEL_MS = 400;
 const AUTOFOCUS_HUNT_MS = 1200;
@@ -46,7 +46,7 @@ export class Camera {
       const isNear = Math.abs(this.track.getSettings().focusDistance - metres) <= 0.03 * metres;
       if (isManual()) control = isNear ? "manual" : "clamped";
     }
-    await sleep(wasManual && !isManual() ? AUTOFOCUS_HUNT_MS : LENS_TRAVEL_MS);
+    await pause(wasManual && !isManual() ? AUTOFOCUS_HUNT_MS : LENS_TRAVEL_MS);
     await this.prepare();
     const read = this.track.getSettings();
     return {
@@ -88,7 +88,7 @@ export class Camera {
   // A frozen preview would give the same picture for every shot, so wait for a new frame.
   async nextFrame() {
     const fresh = new Promise((resolve) => this.video.requestVideoFrameCallback(resolve));
-    const frame = await Promise.race([fresh, sleep(FRAME_WAIT_MS)]);
+    const frame = await Promise.race([fresh, pause(FRAME_WAIT_MS)]);
     if (!frame) throw new Error("the preview is frozen");
     const canvas = document.createElement("canvas");
     [canvas.width, canvas.height] = [this.video.videoWidth, this.video.videoHeight];

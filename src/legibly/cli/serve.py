@@ -1,0 +1,58 @@
+"""`legibly serve`."""
+
+import os
+from typing import Annotated
+
+from typer import Option, echo
+
+from legibly.cli import options
+
+TOKEN_VARIABLE = "LEGIBLY_TOKEN"
+_SHORTEST_TOKEN = 16
+
+
+def command(
+    host: options.HostOption = "127.0.0.1",
+    port: options.PortOption = 8000,
+    tls: options.TlsOption = None,
+    engine: options.PredictedEngineOption = "tesseract",
+    min_accuracy: options.MinAccuracyOption = 0.8,
+    calibration: options.CalibrationOption = None,
+    jobs: options.JobsOption = None,
+    max_requests: Annotated[
+        int | None,
+        Option(min=1, help="In progress at once; more get 503. Default: 4 a worker, at least 8."),
+    ] = None,
+) -> None:
+    """Score and enhance over HTTP, with a page for files and a live camera.
+
+    Beyond this machine, requests need a token: $LEGIBLY_TOKEN, or else a new one that is shown.
+    """
+    from urllib.parse import quote
+
+    from legibly import batch
+    from legibly.cli.output import note
+    from legibly.errors import UsageError
+    from legibly.score.calibration import Calibration
+    from legibly.score.predictor import Predictor, warm_up
+    from legibly.web.score import scoring_app
+    from legibly.web.server import Server, on_network
+    from legibly.web.tokens import new_token
+
+    given = os.environ.get(TOKEN_VARIABLE, "").strip()
+    if given and (len(given) < _SHORTEST_TOKEN or not given.isascii()):
+        raise UsageError(f"${TOKEN_VARIABLE} needs at least {_SHORTEST_TOKEN} ASCII characters")
+    token = given or (new_token() if on_network(host) else None)
+    fitted = Calibration.load(calibration) if calibration else None
+    predictor = Predictor(engine.lower(), min_accuracy, fitted)
+    with batch.Processes(jobs, warm_up=warm_up) as pool:
+        app = scoring_app(pool, predictor, token, max_requests)
+        server = Server(app, host, port, on_network(host) if tls is None else tls)
+        if given:  # Output ends up in logs, where a lasting secret does not belong.
+            echo(f"Page: {server.url}/?token=${TOKEN_VARIABLE}")
+        else:
+            echo(server.invitation("Page", f"/?token={quote(token)}" if token else "/"))
+        if token and not given:
+            echo(f"Token: {token}")
+        note(f"The API is described at {server.url}/docs. Ctrl-C stops.")
+        server.run()

@@ -1,0 +1,140 @@
+"""Paths on this machine and fsspec URLs, and the few operations in which they differ.
+
+A URL becomes a `UPath`, which has `Path`'s methods, and so travels under `Path`'s type.
+"""
+
+import io
+import os
+import re
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, BinaryIO, TypeVar, cast
+
+from legibly.errors import UsageError, explain, require_extra
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+_URL = re.compile(r"[A-Za-z][A-Za-z0-9+]+://")
+_REQUESTS_AT_ONCE = 16
+_PEEK_BYTES = 2**16
+
+
+def as_path(name: str | os.PathLike[str]) -> Path:
+    """A local path, or a URL such as `s3://bucket/scans`, whose store is tried at once."""
+    if not isinstance(name, str):
+        return cast(Path, name) if hasattr(name, "fs") else Path(name)
+    if not _URL.match(name):
+        return Path(name)
+    require_extra("upath", "cluster")
+    from upath import UPath
+    from upath.implementations.cloud import CloudPath
+
+    try:
+        path = UPath(name)
+        if path.protocol == "file":
+            return Path(path.path)
+        if isinstance(path, CloudPath):  # A worker outlives the truth of any listing.
+            path = UPath(name, use_listings_cache=False)
+        store = path.fs
+    except (ImportError, ValueError) as error:
+        raise UsageError(f"cannot open {name}: {error}") from error
+    # `is_dir` and its like answer "no" to a wrong key or a dead server.
+    with _reaching(name), suppress(FileNotFoundError):
+        store.info(path.path)
+    return cast(Path, path)
+
+
+def is_remote(path: Path) -> bool:
+    return not isinstance(path, Path)
+
+
+def list_folder(folder: Path) -> tuple[list[str], set[str]]:
+    """The names in a folder, and those of them that are folders."""
+    if not is_remote(folder):
+        with os.scandir(folder) as entries:
+            kinds = {entry.name: entry.is_dir() for entry in entries}
+    else:
+        store, key = _store(folder)
+        with _reaching(folder):
+            listing = store.ls(key, detail=True)
+        kinds = {
+            name: entry["type"] == "directory"
+            for entry in listing
+            # Some tools mark a folder with an empty object of the same name.
+            if (name := entry["name"].removeprefix(key).strip("/"))
+        }
+    return list(kinds), {name for name, is_folder in kinds.items() if is_folder}
+
+
+def open_binary(path: Path, *, peek: bool = False) -> BinaryIO:
+    """Open for reading. With `peek`, only the parts of a remote file that are read are fetched."""
+    if not is_remote(path):
+        return path.open("rb")
+    store, key = _store(path)
+    with _reaching(path):
+        if peek:
+            return cast(BinaryIO, store.open(key, block_size=_PEEK_BYTES, cache_type="blockcache"))
+        return io.BytesIO(_download(path, stamp(path)))
+
+
+@lru_cache(maxsize=1)  # The next page is often in the same file.
+def _download(path: Path, _stamp: str) -> bytes:
+    store, key = _store(path)
+    return cast(bytes, store.cat_file(key))
+
+
+def upload(local: Path, path: Path) -> None:
+    """In an object store, the file appears whole or not at all."""
+    from upath.implementations.cloud import CloudPath
+
+    store, key = _store(path)
+    with _reaching(path):
+        if not isinstance(path, CloudPath):  # There it would turn a typing error into a bucket.
+            path.parent.mkdir(parents=True, exist_ok=True)
+        store.put_file(str(local), key)
+
+
+def stamp(path: Path) -> str:
+    """A mark that changes when the file does."""
+    if is_remote(path):
+        store, key = _store(path)
+        with _reaching(path):
+            return str(store.ukey(key))
+    status = path.stat()
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def look_ahead(
+    function: Callable[[Item], Value], items: Iterable[Item], where: Path
+) -> Iterator[Value]:
+    """`map`, for a function that asks about files. If `where` is remote, requests overlap."""
+    if not is_remote(where):
+        yield from map(function, items)
+        return
+    pending: deque[Future[Value]] = deque()
+    with ThreadPoolExecutor(_REQUESTS_AT_ONCE) as threads:
+        for item in items:
+            pending.append(threads.submit(function, item))
+            if len(pending) > 2 * _REQUESTS_AT_ONCE:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
+
+
+def _store(path: Any) -> tuple[Any, str]:
+    return path.fs, path.path
+
+
+@contextmanager
+def _reaching(path: object) -> Iterator[None]:
+    """Each store's client has errors of its own. Here they become what a disk would raise."""
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise FileNotFoundError(2, "No such file or directory", str(path)) from error
+    except Exception as error:
+        raise OSError(5, explain(error), str(path)) from error

@@ -1,0 +1,158 @@
+// The viewfinder: scores the newest preview frame, shows one hint, and takes the photo by itself.
+
+import { Camera } from "./camera.js";
+import { draw } from "./overlay.js";
+import { $, pause } from "./page.js";
+import { Busy, explain, score, sendOnce } from "./service.js";
+
+const FRAME_PX = 1440; // Along the longer side. The scorer needs letters of about 5 pixels.
+const STEADY_MS = 700;
+const STEADY_FRAMES = 4;
+const MOST_DRIFT = 0.02; // Of the frame's size, while the frames count as steady.
+const HINT_FRAMES = 3; // A new hint must hold for so many frames, or it would flicker.
+const STALE_MS = 50;
+const RETAKES = 2;
+
+const camera = new Camera($("preview"));
+const canvas = document.createElement("canvas");
+
+function say(hint) {
+  if ($("hint").textContent !== hint) $("hint").textContent = hint;
+}
+
+async function newestFrame() {
+  const time = performance.now();
+  const { videoWidth, videoHeight } = camera.video;
+  const scale = Math.min(1, FRAME_PX / Math.max(videoWidth, videoHeight));
+  [canvas.width, canvas.height] = [Math.round(scale * videoWidth), Math.round(scale * videoHeight)];
+  const context = canvas.getContext("2d", { alpha: false });
+  context.imageSmoothingQuality = "medium"; // The default skips pixels, which looks sharp.
+  context.drawImage(camera.video, 0, 0, canvas.width, canvas.height);
+  const jpeg = await new Promise((resolve) => canvas.toBlob(resolve, "image/jpeg", 0.88));
+  return { jpeg, time, encodingMs: performance.now() - time };
+}
+
+// One request at a time, so a slow link skips frames. The next frame is encoded while the reply is
+// on its way, timed to be ready as it comes, and thrown away if it has had to wait.
+async function* judgedFrames() {
+  let [frame, replyMs] = [await newestFrame(), 0];
+  for (;;) {
+    if (performance.now() > frame.time + frame.encodingMs + STALE_MS) frame = await newestFrame();
+    const sent = performance.now();
+    const reply = sendOnce(`/frame?still_scale=${stillScale()}`, frame.jpeg);
+    const judged = reply.then((answer) => answer.json());
+    const next = Promise.race([judged, pause(replyMs - frame.encodingMs)]).then(newestFrame);
+    next.catch(() => {}); // It fails with `judged`, whose error is the one to tell.
+    const guidance = await judged;
+    replyMs = performance.now() - sent;
+    yield guidance;
+    frame = await next;
+  }
+}
+
+function stillScale() {
+  const { imageWidth = 0, imageHeight = 0 } = camera.options;
+  const { videoWidth, videoHeight } = camera.video;
+  const stillPx = Math.max(imageWidth, imageHeight, videoWidth, videoHeight);
+  return Math.min(32, stillPx / Math.max(canvas.width, canvas.height));
+}
+
+/** Follows the replies, and tells when good frames have stood still for long enough. */
+class Steadiness {
+  first = null;
+  frames = 0;
+
+  add({ ready, result: { corners } }) {
+    const limit = MOST_DRIFT * Math.max(canvas.width, canvas.height);
+    const from = this.first?.corners;
+    this.moved = Boolean(
+      from && corners?.some(([x, y], at) => Math.hypot(x - from[at][0], y - from[at][1]) > limit),
+    );
+    if (!ready || this.moved || !this.first) {
+      [this.first, this.frames] = [ready ? { corners, time: performance.now() } : null, 0];
+    }
+    const heldMs = this.first ? performance.now() - this.first.time : 0;
+    return Math.min(heldMs / STEADY_MS, ++this.frames / STEADY_FRAMES, 1);
+  }
+}
+
+/** Ends when it is time for the photo, or the camera has gone. */
+async function guide(session) {
+  const [recent, steadiness] = [[], new Steadiness()];
+  for await (const reply of judgedFrames()) {
+    if (!session.isOpen || session.shutterPressed || !camera.isLive) return;
+    const progress = steadiness.add(reply);
+    recent.unshift(steadiness.moved ? "Hold still" : reply.hint);
+    recent.splice(HINT_FRAMES);
+    if (recent.every((hint) => hint === recent[0])) say(recent[0]);
+    draw($("overlay"), reply.result, canvas.width, canvas.height);
+    $("viewfinder").classList.toggle("ready", reply.ready && !steadiness.moved);
+    $("steady").value = progress;
+    if (progress === 1) return;
+  }
+}
+
+async function aim(session) {
+  while (session.isOpen && !session.shutterPressed) {
+    try {
+      // A phone takes the camera away when the page leaves the screen.
+      if (!camera.isLive && !document.hidden) await start();
+      if (camera.isLive) await guide(session);
+      if (camera.isLive) return;
+      await pause(500);
+    } catch (error) {
+      if (!(error instanceof Busy)) say(explain(error));
+      await pause(error instanceof Busy ? 200 : 1000);
+    }
+  }
+}
+
+async function start() {
+  if (!navigator.mediaDevices) throw new Error("browsers allow it only on HTTPS or localhost");
+  await camera.open();
+  await camera.prepare();
+}
+
+async function still() {
+  // Some cameras offer `takePhoto` and then refuse it.
+  const { photo } = await camera.fire().catch(() => {
+    camera.capture = null;
+    return camera.fire();
+  });
+  const time = new Date().toLocaleString("sv").replace(" ", "-").replaceAll(":", "");
+  const suffix = photo.type === "image/png" ? "png" : "jpg";
+  return new File([photo], `page-${time}.${suffix}`, { type: photo.type });
+}
+
+/** Gives the photo with its results, or with the error that kept them away; null if closed. */
+export async function takePhoto() {
+  const session = { isOpen: true, shutterPressed: false };
+  $("shutter").onclick = () => Object.assign(session, { shutterPressed: true });
+  $("close").onclick = () => $("viewfinder").close();
+  $("viewfinder").onclose = () => {
+    session.isOpen = false;
+    camera.close();
+  };
+  try {
+    await start();
+    say("Point the camera at a page");
+    $("overlay").replaceChildren();
+    $("viewfinder").showModal();
+    for (let retakes = 0; ; retakes++) {
+      await aim(session);
+      if (!session.isOpen) return null;
+      const file = await still();
+      say("Checking the photo…");
+      const shot = await score(file).then(
+        (results) => ({ file, results }),
+        (error) => ({ file, error }),
+      );
+      // The hand may have moved as the shutter fired.
+      const isSpoilt = shot.results?.[0].verdict === "recapture";
+      if (!isSpoilt || session.shutterPressed || retakes === RETAKES) return shot;
+    }
+  } finally {
+    camera.close();
+    $("viewfinder").close();
+  }
+}
