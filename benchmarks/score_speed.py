@@ -3,28 +3,21 @@
 python benchmarks/score_speed.py ../shared/data/phone-pages
 """
 
-import subprocess
 import sys
-import time
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
-from statistics import median
 from tempfile import TemporaryDirectory
 
 import cv2
-from batch import peak_megabytes
+from measure import median_seconds, run
 
 import legibly
 from legibly.image import encode, read_image
 
 
 def milliseconds(function, *arguments, runs=9):
-    times = []
-    for _ in range(runs):
-        start = time.perf_counter()
-        function(*arguments)
-        times.append(1000 * (time.perf_counter() - start))
-    return median(times)
+    return 1000 * median_seconds(partial(function, *arguments), runs, budget_s=20)
 
 
 def row(name, path):
@@ -51,9 +44,8 @@ def main(photos: Path, work: Path) -> None:
         (work / f"{name}.jpg").write_bytes(encode(pixels, "jpeg"))
         row(f"{name} JPEG", work / f"{name}.jpg")
     print(f"\n1080p RGB array: {milliseconds(legibly.assess, frame):.0f} ms")
-    command = [sys.executable, "-m", "legibly", "score", paths[-1]]
-    cold = milliseconds(lambda: subprocess.run(command, check=True, capture_output=True), runs=5)
-    print(f"Cold command: {cold:.0f} ms, {peak_megabytes('score', paths[-1]):.0f} MB")
+    cold = min((run("score", paths[-1]) for _ in range(5)), key=lambda cost: cost.seconds)
+    print(f"Cold command: {1000 * cold.seconds:.0f} ms, {cold.peak_mb:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -5,11 +5,9 @@ from importlib.util import find_spec
 
 
 class ExitCode(IntEnum):
-    DONE = 0
     GATE_FAILED = 1
     USAGE = 2
     UNREADABLE = 3
-    INTERRUPTED = 130
 
 
 class LegiblyError(Exception):

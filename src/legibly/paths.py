@@ -24,8 +24,8 @@ _REQUESTS_AT_ONCE = 16
 _PEEK_BYTES = 2**16
 
 
-def as_path(name: str | os.PathLike[str]) -> Path:
-    """A local path, or a URL such as `s3://bucket/scans`, whose store is tried at once."""
+def as_path(name: str | os.PathLike[str], *, probe: bool = True) -> Path:
+    """A local path, or a URL such as `s3://bucket/scans`, whose store is tried if `probe`."""
     if not isinstance(name, str):
         return cast(Path, name) if hasattr(name, "fs") else Path(name)
     if not _URL.match(name):
@@ -43,9 +43,9 @@ def as_path(name: str | os.PathLike[str]) -> Path:
         store = path.fs
     except (ImportError, ValueError) as error:
         raise UsageError(f"cannot open {name}: {error}") from error
-    # `is_dir` and its like answer "no" to a wrong key or a dead server.
-    with _reaching(name), suppress(FileNotFoundError):
-        store.info(path.path)
+    if probe:  # `is_dir` and its like answer "no" to a wrong key or a dead server.
+        with _reaching(name), suppress(FileNotFoundError):
+            store.info(path.path)
     return cast(Path, path)
 
 

@@ -174,7 +174,8 @@ def _distortions(table: Table, method: Scores) -> Row | None:
         row: result.defects[0].kind if result.defects else "none"
         for row, result in method.results.items()
     }
-    column = method.name.startswith("column:") and table.find(f"{method.name[7:]}_distortion")
+    kind, _, name = method.name.partition(":")
+    column = kind == "column" and table.find(f"{name}_distortion")
     if column:
         named = {row: cell or "none" for row, cell in enumerate(table.column(column))}
     elif not any(result.defects or result.verdict for result in method.results.values()):

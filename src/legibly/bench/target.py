@@ -4,8 +4,7 @@ from legibly.dataset import Dataset
 from legibly.errors import UsageError
 from legibly.ocr.engines import engine_named
 from legibly.ocr.ground_truth import MEASURES, Comparison, OcrTarget
-
-_BUILT_IN_ENGINES = ("tesseract", "rapidocr")
+from legibly.score.network import ENGINES
 
 
 def choose_target(
@@ -36,7 +35,7 @@ def ocr_target(
     name = (asked or (MEASURES[0] if comparison == Comparison() else "accuracy")).lower()
     measure = next((each for each in MEASURES if f"_{name}".endswith(f"_{each}")), "")
     named = name.removesuffix(measure).rstrip("_")
-    if named in _BUILT_IN_ENGINES:
+    if named in ENGINES:
         engine = named
     if not measure or (named and named != (engine or "").partition("=")[0].lower()):
         raise UsageError(

@@ -1,6 +1,5 @@
 """The documents to photograph, made up or the user's own, and their copies in the dataset."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
@@ -63,8 +62,7 @@ def _read_all(inputs: Sequence[Path]) -> Iterator[Original]:
             truth = dataset.transcription(row, page)
             text = read_text(truth) if truth else None
             recipe = fingerprint(digest(page.path), page.number)
-            name = os.fsencode(page.name).decode(errors="replace")  # the table must stay UTF-8
-            source = f"{name}, page {page.number}" if page.count > 1 else name
+            source = f"{page.name}, page {page.number}" if page.count > 1 else page.name
             make = partial(_own, page.read, text)
             yield Original(row.get("category") or None, recipe, make, source, fingerprint(text))
 

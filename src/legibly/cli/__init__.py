@@ -12,8 +12,8 @@ from legibly import __version__
 from legibly.errors import ExitCode, LegiblyError, explain
 
 COMMANDS = (
-    *("score", "enhance", "ocr", "accuracy", "bench", "calibrate"),
-    *("degrade", "capture", "rank", "serve"),
+    *("score", "enhance", "serve", "ocr", "accuracy", "bench", "calibrate"),
+    *("degrade", "capture", "rank"),
 )
 
 
@@ -36,8 +36,9 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
+        rich_markup_mode=None,
         pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     for name in names:
         command = import_module(f"{__name__}.{name}").command

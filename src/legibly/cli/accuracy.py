@@ -20,8 +20,6 @@ from legibly.cli.options import (
 if TYPE_CHECKING:
     from legibly.ocr.accuracy.compare import Options, Row, Summary
 
-_ISRI = "ISRI reports"
-
 
 class AccuracyFormat(StrEnum):
     TABLE = "table"
@@ -35,39 +33,38 @@ def command(
     paths: Annotated[
         list[Path],
         typer.Argument(
-            metavar="TRUTH OCR", help="Two files or two folders: text, hOCR, ALTO or PAGE."
+            metavar="PATHS",
+            help="TRUTH and OCR, two files or two folders: text, hOCR, ALTO or PAGE.",
         ),
     ],
     ignore_case: IgnoreCaseOption = False,
     ignore_spaces: IgnoreSpacesOption = False,
     format: Annotated[
         AccuracyFormat | None,
-        typer.Option("--format", help="Default: a readable table, or what the suffix of -o says."),
+        typer.Option(
+            "--format", help="Default: a readable table; in a file, what its suffix says."
+        ),
     ] = None,
     output: OutputOption = None,
     report: ReportOption = None,
     jobs: JobsOption = None,
-    words: Annotated[
-        bool, typer.Option("--words", help="The report on words.", rich_help_panel=_ISRI)
-    ] = False,
+    words: Annotated[bool, typer.Option("--words", help="ISRI's report on words.")] = False,
     stopwords: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="With --words: your own.", rich_help_panel=_ISRI),
+        typer.Option(metavar="FILE", help="For --words: your own list."),
     ] = None,
     interval: Annotated[
         bool,
-        typer.Option("--interval", help="The report on the 95% interval.", rich_help_panel=_ISRI),
+        typer.Option("--interval", help="ISRI's report on the 95% interval."),
     ] = False,
     add_up: Annotated[
         bool,
-        typer.Option(
-            "--sum", help="The paths are reports to add up, or folders.", rich_help_panel=_ISRI
-        ),
+        typer.Option("--sum", help="The paths are ISRI reports to add up, or folders."),
     ] = False,
 ) -> None:
     """Measure the character and word accuracy of OCR text, as the ISRI-UNLV tools do."""
     from legibly.errors import ExitCode, UsageError
-    from legibly.files import check_output, write_output
+    from legibly.files import check_outputs, write_output
     from legibly.ocr.accuracy.compare import Summary
 
     as_isri = format == AccuracyFormat.ISRI
@@ -81,9 +78,6 @@ def command(
         and (ignore_case or ignore_spaces or stopwords or report),
         "--report needs files that can be read twice, not pipes": report
         and any(path.is_fifo() for path in paths),
-        "-o and --report name the same file": report
-        and output
-        and report.resolve() == output.resolve(),
     }
     if mistake := next((message for message, made in mistakes.items() if made), None):
         raise UsageError(mistake)
@@ -91,7 +85,7 @@ def command(
     summary = Summary()
     if add_up:
         inputs = _add_reports(summary, paths, words)
-        check_output(output, inputs)
+        check_outputs(output, None, inputs)
     else:
         from legibly.cli.output import progress
         from legibly.ocr.accuracy.compare import measure_pairs
@@ -99,8 +93,7 @@ def command(
 
         pairs = find_pairs(*paths)
         inputs = [file for pair in pairs for file in pair.truths + pair.texts]
-        for result in output, report:
-            check_output(result, [*inputs, *filter(None, [stopwords])])
+        check_outputs(output, report, [*inputs, *filter(None, [stopwords])])
         detail = _detail(words, stopwords, options) if as_isri else None
         for pair, measured in progress(measure_pairs(pairs, detail, jobs, **options), len(pairs)):
             summary.add_pair(pair, measured)

@@ -34,7 +34,7 @@ def command(
     lang: options.LangOption = "eng",
     ignore_case: options.IgnoreCaseOption = False,
     ignore_spaces: options.IgnoreSpacesOption = False,
-    resamples: Annotated[int, typer.Option(min=1, help="For the bootstrap.")] = 1000,
+    resamples: Annotated[int, typer.Option(metavar="N", min=1, help="For the bootstrap.")] = 1000,
     format: options.FormatOption = None,
     output: options.OutputOption = None,
     report: options.ReportOption = None,

@@ -22,7 +22,6 @@ command = typer.Typer(
     help="Photograph documents by a protocol, on a simulated or a real rig.", no_args_is_help=True
 )
 
-_SIMULATED, _REAL = "Simulated rig", "Real rig"
 _SIMULATED_ONLY = ("paper", "desk", "megapixels", "max_lines", "seed", "jobs")
 _REAL_ONLY = ("arm", "retake", "host", "port", "yes")
 
@@ -30,7 +29,8 @@ ProtocolOption = Annotated[
     Path | None, Option("--protocol", metavar="FILE.toml", help="Default: SmartDoc-QA's.")
 ]
 DocumentsOption = Annotated[
-    int | None, Option("--documents", "-n", min=1, help="How many. SmartDoc-QA has 30.")
+    int | None,
+    Option("--documents", "-n", metavar="N", min=1, help="How many. SmartDoc-QA has 30."),
 ]
 PhoneOption = Annotated[
     list[str] | None, Option("--phone", metavar="NAME", help="Use this phone only. Repeatable.")
@@ -91,37 +91,32 @@ def run_plan(
         bool, Option("--dry-run", help="Check the plan and list the arm's moves. Touch nothing.")
     ] = False,
     paper: Annotated[
-        Literal["flat", "curled", "folded", "crumpled"], Option(rich_help_panel=_SIMULATED)
+        Literal["flat", "curled", "folded", "crumpled"], Option(help="Simulated: its shape.")
     ] = "flat",
     desk: Annotated[
         Literal["red", "black", "white", "wood", "stone", "cloth"],
-        Option(rich_help_panel=_SIMULATED),
+        Option(help="Simulated: what the paper lies on."),
     ] = "red",
     megapixels: Annotated[
         float | None,
-        Option(min=0.05, help="Default: each phone's own.", rich_help_panel=_SIMULATED),
+        Option(metavar="N", min=0.05, help="Simulated. Default: each phone's own."),
     ] = None,
     max_lines: Annotated[
-        int | None, Option(min=1, help="Cut generated pages short.", rich_help_panel=_SIMULATED)
+        int | None, Option(metavar="N", min=1, help="Simulated: cut generated pages short.")
     ] = None,
     seed: options.SeedOption = 0,
     jobs: options.JobsOption = None,
     arm: Annotated[
         Path | None,
-        Option(metavar="FILE.toml", help="A Fanuc's address and limits.", rich_help_panel=_REAL),
+        Option(metavar="FILE.toml", help="Real: a Fanuc's address and limits."),
     ] = None,
-    yes: Annotated[
-        bool, Option("--yes", help="Do not ask before using the arm.", rich_help_panel=_REAL)
-    ] = False,
+    yes: Annotated[bool, Option("--yes", help="Real: do not ask before using the arm.")] = False,
     retake: Annotated[
         list[str] | None,
-        Option(metavar="PATTERN", help="Take these shots again.", rich_help_panel=_REAL),
+        Option(metavar="PATTERN", help="Real: take these shots again."),
     ] = None,
-    host: Annotated[
-        str,
-        Option(help="0.0.0.0 lets phones on the network join, by HTTPS.", rich_help_panel=_REAL),
-    ] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, rich_help_panel=_REAL)] = 8002,
+    host: options.HostOption = "127.0.0.1",
+    port: options.PortOption = 8002,
 ) -> None:
     """Take the shots and write a dataset. Run it again to resume.
 

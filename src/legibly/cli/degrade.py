@@ -8,16 +8,12 @@ from typer import Argument, Option
 
 from legibly.cli import options
 
-_GENERATED = "Generated pages"
-
 
 def command(
     output: options.OutputFolderOption,
     inputs: Annotated[
         list[Path] | None,
-        Argument(
-            help="Images, PDFs, or folders of them.", metavar="[INPUT]...", parser=options.path
-        ),
+        Argument(help="Images, PDFs, or folders of them.", metavar="INPUT", parser=options.path),
     ] = None,
     distortion: Annotated[
         list[str] | None,
@@ -30,9 +26,12 @@ def command(
             "Repeatable.",
         ),
     ] = None,
-    levels: Annotated[int, Option(min=1, max=100, help="Levels besides the clean page.")] = 4,
+    levels: Annotated[
+        int, Option(metavar="N", min=1, max=100, help="Levels besides the clean page.")
+    ] = 4,
     strongest: Annotated[
-        float, Option(min=0.01, max=1, help="The last level's strength; 1 is severe.")
+        float,
+        Option(metavar="SHARE", min=0.01, max=1, help="The last level's strength; 1 is severe."),
     ] = 1.0,
     verso: Annotated[
         Path | None,
@@ -50,29 +49,25 @@ def command(
             max=100_000,
             metavar="N",
             help="Make up N pages with exact transcriptions.",
-            rich_help_panel=_GENERATED,
         ),
     ] = 0,
     category: Annotated[
         list[str] | None,
         Option(
             metavar="NAME",
-            help="modern, letter, receipt, form, table, book (default: these in turn) or "
-            "handwritten. Repeatable.",
-            rich_help_panel=_GENERATED,
+            help="For --generate: modern, letter, receipt, form, table, book (default: these in "
+            "turn) or handwritten. Repeatable.",
         ),
     ] = None,
     language: Annotated[
         list[str] | None,
         Option(
             metavar="CODE",
-            help="en, fr, de, es, ru or el. Default: fr for receipts, else en. Repeatable.",
-            rich_help_panel=_GENERATED,
+            help="For --generate: en, fr, de, es, ru or el. Default: fr for receipts, else en. "
+            "Repeatable.",
         ),
     ] = None,
-    dpi: Annotated[
-        int | None, Option(help="Their resolution. Default: 300.", rich_help_panel=_GENERATED)
-    ] = None,
+    dpi: Annotated[int | None, Option(metavar="N", help="For --generate. Default: 300.")] = None,
     seed: options.SeedOption = 0,
     jobs: options.JobsOption = None,
     cluster: options.ClusterOption = None,

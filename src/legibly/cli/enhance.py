@@ -23,20 +23,16 @@ def command(
 
     Writes DIR/STEM.png, keeping subfolders, and lists the steps taken. Run it again to resume.
     """
-    from legibly.cli.output import Tally, emit, pages_for_bar, progress
-    from legibly.dataset import find_pages
+    from legibly.cli.output import Tally, emit, pages_for_bar, pages_to_do, progress
     from legibly.enhance.folder import COLUMNS, enhance_pages
-    from legibly.errors import InputError
     from legibly.files import OutputFolder, check_output, write_output
 
     folder = OutputFolder(output, inputs)
     check_output(report, inputs)
-    pages = find_pages(inputs, skip=output)
-    if (first := next(pages, None)) is None:
-        raise InputError(f"there are no images in {', '.join(map(str, inputs))}")
+    pages = pages_to_do(inputs, skip=output)
     workers = options.workers(jobs, cluster, inputs, output)
 
-    results = enhance_pages(chain([first], pages), folder, colour, workers)
+    results = enhance_pages(pages, folder, colour, workers)
     if report:
         from legibly.report.enhance import BeforeAndAfter
 

@@ -19,7 +19,9 @@ def command(
         ),
     ] = None,
     lang: options.LangOption = "eng",
-    timeout: Annotated[float, typer.Option(min=0.001, help="Seconds allowed for a page.")] = 300,
+    timeout: Annotated[
+        float, typer.Option(metavar="SECONDS", min=0.001, help="The time allowed for a page.")
+    ] = 300,
     ignore_case: options.IgnoreCaseOption = False,
     ignore_spaces: options.IgnoreSpacesOption = False,
     format: options.FormatOption = None,

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 
 def path(name: str) -> Path:
-    """A path or an fsspec URL. The help shows this function's name as the type."""
+    """A path or an fsspec URL."""
     from legibly.paths import as_path
 
     return as_path(name)
@@ -40,7 +40,12 @@ class Format(StrEnum):
 
 
 InputsArgument = Annotated[
-    list[Path], Argument(help="Images, PDFs, or folders of them.", metavar="INPUT...", parser=path)
+    list[Path],
+    Argument(
+        help="Images, PDFs, folders of them, or one table that lists them.",
+        metavar="INPUT",
+        parser=path,
+    ),
 ]
 DatasetArgument = Annotated[
     Path,
@@ -64,7 +69,8 @@ ReportOption = Annotated[
     Option("--report", metavar="FILE.html", parser=path, help="Also write an offline report."),
 ]
 JobsOption = Annotated[
-    int | None, Option("--jobs", "-j", min=1, help="Worker processes. Default: one a core.")
+    int | None,
+    Option("--jobs", "-j", metavar="N", min=1, help="Worker processes. Default: one a core."),
 ]
 ClusterOption = Annotated[
     str | None,
@@ -73,7 +79,9 @@ ClusterOption = Annotated[
 HostOption = Annotated[
     str, Option("--host", metavar="ADDRESS", help="0.0.0.0 lets other devices connect.")
 ]
-PortOption = Annotated[int, Option("--port", min=0, max=65535, help="0 picks a free one.")]
+PortOption = Annotated[
+    int, Option("--port", metavar="N", min=0, max=65535, help="0 picks a free one.")
+]
 TlsOption = Annotated[
     bool | None,
     Option(
@@ -81,14 +89,18 @@ TlsOption = Annotated[
         help="HTTPS, with a self-signed certificate. Default: on, if other devices can connect.",
     ),
 ]
-SeedOption = Annotated[int, Option("--seed", min=0, help="The same seed gives the same result.")]
+SeedOption = Annotated[
+    int, Option("--seed", metavar="N", min=0, help="The same seed gives the same result.")
+]
 IgnoreCaseOption = Annotated[
     bool, Option("--ignore-case", help="Character accuracy ignores letter case.")
 ]
 IgnoreSpacesOption = Annotated[
     bool, Option("--ignore-spaces", help="Character accuracy ignores spaces and line breaks.")
 ]
-LangOption = Annotated[str, Option("--lang", help="Tesseract's languages, such as eng+fra.")]
+LangOption = Annotated[
+    str, Option("--lang", metavar="CODES", help="Tesseract's languages, such as eng+fra.")
+]
 TargetOption = Annotated[
     str | None,
     Option(
@@ -119,7 +131,8 @@ PredictedEngineOption = Annotated[
     str, Option("--engine", metavar="ENGINE", help="Predict for tesseract or rapidocr.")
 ]
 MinAccuracyOption = Annotated[
-    float, Option("--min-accuracy", min=0, max=1, help="The score needed for accept.")
+    float,
+    Option("--min-accuracy", metavar="SHARE", min=0, max=1, help="The score needed for accept."),
 ]
 CalibrationOption = Annotated[
     Path | None,

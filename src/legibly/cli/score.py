@@ -2,6 +2,7 @@
 
 from contextlib import nullcontext
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -29,6 +30,14 @@ def command(
     require: Annotated[
         Gate | None, typer.Option(help="Exit with 1 unless every page has this verdict or better.")
     ] = None,
+    by_verdict: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR",
+            parser=options.path,
+            help="Also write a table for each verdict: accept.csv, enhance.csv and so on.",
+        ),
+    ] = None,
     lang: options.LangOption = "eng",
     format: options.FormatOption = None,
     output: options.OutputOption = None,
@@ -37,10 +46,9 @@ def command(
     cluster: options.ClusterOption = None,
 ) -> None:
     """Say how much of each page an OCR engine will read, what is wrong and what to do."""
-    from legibly.cli.output import pages_for_bar, progress
-    from legibly.cli.score_tables import show_results
-    from legibly.dataset import find_pages
-    from legibly.errors import ExitCode, InputError, UsageError
+    from legibly.cli.output import pages_for_bar, pages_to_do, progress
+    from legibly.cli.score_tables import VerdictTables, show_results
+    from legibly.errors import ExitCode, UsageError
     from legibly.files import check_outputs, write_output
     from legibly.score.assess import assess_pages, method_for_pages
     from legibly.score.predictor import Predictor
@@ -49,20 +57,21 @@ def command(
 
     chosen = method_for_pages(method, engine, min_accuracy, calibration, lang)
     has_verdicts = isinstance(chosen.function, Predictor)
-    if require and not has_verdicts:
-        raise UsageError(f"--require needs verdicts, which {method} does not give")
+    if (require or by_verdict) and not has_verdicts:
+        raise UsageError(f"--require and --by-verdict need verdicts, which {method} does not give")
     check_outputs(output, report, [*inputs, calibration] if calibration else inputs)
+    lists = VerdictTables(by_verdict, inputs) if by_verdict else None
+    pages = pages_to_do(inputs)
     workers = options.workers(jobs, cluster, inputs)
 
     summary = Summary()
     job = chosen.function, [str(path.resolve()) for path in inputs]
     # The code of a user's function may change between two runs.
     with Checkpoint(job) if has_verdicts else nullcontext() as checkpoint:
-        results = summary.watch(assess_pages(find_pages(inputs), chosen, workers, checkpoint))
+        results = summary.watch(assess_pages(pages, chosen, workers, checkpoint))
+        results = lists.watch(results) if lists else results
         results = progress(results, pages_for_bar(inputs), "Scoring")
         tally = show_results(results, summary, has_verdicts, format, output)
-    if not summary.pages:
-        raise InputError(f"found no images in {', '.join(map(str, inputs))}")
     if report:
         from legibly.report.score import score_report
 

@@ -1,14 +1,18 @@
 """The results of `legibly score` on a terminal, as CSV and as JSON."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
 from dataclasses import fields
 from pathlib import Path
+from typing import get_args
 
 from legibly.cli.options import Format
 from legibly.cli.output import Tally, chosen_format, emit, emit_text, show
 from legibly.dataset import Page, Row
+from legibly.dataset.table import csv_line
+from legibly.files import OutputFolder
 from legibly.score.defects import ADVICE
-from legibly.score.result import Result
+from legibly.score.result import Result, Verdict
 from legibly.score.summary import Summary
 
 _JSON = [field.name for field in fields(Result)]
@@ -43,6 +47,29 @@ def show_results(
     if format == Format.TABLE and summary.verdicts and not output:
         emit_text(_closing_lines(summary))
     return tally
+
+
+class VerdictTables:
+    """Every table is written, even if empty, so that none is left over from an earlier run."""
+
+    def __init__(self, root: Path, inputs: list[Path]):
+        self._folder = OutputFolder(root, [path for path in inputs if not path.is_dir()])
+        self._names = {each: f"{each or 'error'}.csv" for each in (*get_args(Verdict), None)}
+        for name in self._names.values():
+            self._folder.check(name)
+
+    def watch(self, results: Iterable[tuple[Page, Result]]) -> Iterator[tuple[Page, Result]]:
+        with ExitStack() as stack:
+            tables = {
+                verdict: stack.enter_context(self._folder.open(name))
+                for verdict, name in self._names.items()
+            }
+            for table in tables.values():
+                table.write(csv_line(_CSV_WITH_VERDICTS).encode())
+            for page, result in results:
+                cells = map(_flat(page, result).get, _CSV_WITH_VERDICTS)
+                tables[result.verdict].write(csv_line(cells).encode())
+                yield page, result
 
 
 def _flat(page: Page, result: Result) -> Row:

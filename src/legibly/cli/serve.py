@@ -21,7 +21,11 @@ def command(
     jobs: options.JobsOption = None,
     max_requests: Annotated[
         int | None,
-        Option(min=1, help="In progress at once; more get 503. Default: 4 a worker, at least 8."),
+        Option(
+            metavar="N",
+            min=1,
+            help="In progress at once; more get 503. Default: 4 a worker, at least 8.",
+        ),
     ] = None,
 ) -> None:
     """Score and enhance over HTTP, with a page for files and a live camera.
@@ -47,7 +51,7 @@ def command(
     predictor = Predictor(engine.lower(), min_accuracy, fitted)
     with batch.Processes(jobs, warm_up=warm_up) as pool:
         app = scoring_app(pool, predictor, token, max_requests)
-        server = Server(app, host, port, on_network(host) if tls is None else tls)
+        server = Server(app, host, port, tls)
         if given:  # Output ends up in logs, where a lasting secret does not belong.
             echo(f"Page: {server.url}/?token=${TOKEN_VARIABLE}")
         else:

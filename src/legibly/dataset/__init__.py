@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from legibly.dataset.table import Row, Table, read_table, table_lines, table_text
 
 if TYPE_CHECKING:
-    from legibly.dataset.dataset import Dataset, find_listed_pages, open_dataset
+    from legibly.dataset.dataset import Dataset, find_listed_pages, input_pages, open_dataset
     from legibly.dataset.pages import Page, find_pages
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Table",
     "find_listed_pages",
     "find_pages",
+    "input_pages",
     "open_dataset",
     "read_table",
     "table_lines",
@@ -26,6 +27,7 @@ _NEED_PIXELS = {
     "Dataset": "dataset",
     "open_dataset": "dataset",
     "find_listed_pages": "dataset",
+    "input_pages": "dataset",
     "Page": "pages",
     "find_pages": "pages",
 }

@@ -1,8 +1,9 @@
 """A dataset: a table with one row a page, and the folder that its paths start from."""
 
+import os
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, reduce
 from pathlib import Path, PurePosixPath
@@ -24,12 +25,12 @@ class Dataset:
     root: Path
     table: Table
 
-    def pages(self) -> Iterator[Page]:
+    def pages(self, locate: Callable[[Row], Path] | None = None) -> Iterator[Page]:
         """One page a row, each with a stem of its own that stays inside any output folder."""
         stems, count_once, rows = Stems(), cache(count_or_explain), self.table.rows
 
         def examine(row: Row) -> tuple[Path, Count]:
-            path = self.path(row["file_name"])
+            path = locate(row) if locate else self.path(row["file_name"])
             return path, count_once(path)
 
         for row, (path, (count, error)) in zip(
@@ -50,7 +51,7 @@ class Dataset:
         """The file that a cell names. Tables made on Windows or a Mac spell names their way."""
         name = cell.replace("\\", "/")
         spellings = (name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name))
-        paths = [self.root / spelling for spelling in dict.fromkeys(spellings)]
+        paths = [self.root / spelling for spelling in dict.fromkeys([*spellings, cell])]
         return next(filter(Path.exists, paths), paths[0]) if len(paths) > 1 else paths[0]
 
     def transcription(self, row: Row, page: Page | None = None) -> Path | None:
@@ -115,6 +116,26 @@ def open_dataset(path: str | Path, joins: Iterable[Path] = ()) -> Dataset:
     return reduce(Dataset.join, map(read_table, joins), Dataset(root, table))
 
 
+def input_pages(
+    inputs: Iterable[str | os.PathLike[str]], skip: Path | None = None
+) -> Iterator[Page]:
+    """As `find_pages`, but a lone table gives the pages that it lists, which may be none.
+
+    A table from `score` may lie anywhere: its `file` column has the paths as they were given.
+    """
+    paths = [as_path(each) for each in inputs]
+    if not is_a_list(paths):
+        return find_pages(paths, skip)
+    listed = Dataset(paths[0].parent, _with_clean_keys(read_table(paths[0])))
+    if {"file", "score"} <= set(listed.table.columns):
+        return listed.pages(lambda row: as_path(row["file"], probe=False))
+    return listed.pages()
+
+
+def is_a_list(inputs: Sequence[Path]) -> bool:
+    return len(inputs) == 1 and inputs[0].suffix.lower() in TABLES and inputs[0].is_file()
+
+
 def find_listed_pages(inputs: Iterable[str | Path]) -> Iterator[Page]:
     """As `find_pages`, but a lone folder with a `metadata` table gives just the table's rows."""
     paths = [as_path(each) for each in inputs]
@@ -149,7 +170,9 @@ def _with_clean_keys(table: Table) -> Table:
 
 
 def _key(row: Row) -> _Key:
-    return unicodedata.normalize("NFC", row["file_name"]), row.get("page") or 1
+    """As a table that has been saved and read again spells it."""
+    name = row["file_name"].strip().replace("\\", "/")
+    return unicodedata.normalize("NFC", name), row.get("page") or 1
 
 
 def _by_key(table: Table) -> dict[_Key, Row]:

@@ -24,6 +24,8 @@ KNOWN_COLUMNS = (
 )
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
+# A byte of a file name that is not UTF-8, as Python holds it and as a CSV file spells it.
+_STRAY_BYTE, _SPELLED_BYTE = re.compile("[\udc80-\udcff]"), re.compile("\ufffdx([89a-f][0-9a-f])")
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -173,6 +175,8 @@ def _separated_grid(text: str, key: str) -> list[list[str]]:
 def _text(cell: object) -> str:
     if isinstance(cell, str):
         text = cell.strip()
+        if "\ufffd" in text:
+            text = _SPELLED_BYTE.sub(lambda byte: chr(0xDC00 + int(byte[1], 16)), text)
         return text[1:] if text[:1] == "'" and _FORMULA.match(text) else text
     if isinstance(cell, float) and cell.is_integer():
         return str(int(cell))  # Workbooks hold every number as a float.
@@ -188,8 +192,8 @@ def table_lines(
     `read_table` takes off again. NaN is an empty cell, or null.
     """
     if format == "csv":
-        yield _csv_line(columns)
-        yield from (_csv_line([row.get(name) for name in columns]) for row in rows)
+        yield csv_line(columns)
+        yield from (csv_line([row.get(name) for name in columns]) for row in rows)
         return
     records = (json_text({name: row.get(name) for name in columns}) for row in rows)
     if format == "jsonl":
@@ -221,7 +225,7 @@ def _jsonable(value: Any) -> Any:
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def _csv_line(cells: Iterable[object]) -> str:
+def csv_line(cells: Iterable[object]) -> str:
     line = io.StringIO()
     csv.writer(line).writerow(map(_csv_cell, cells))  # With CRLF, so that a lone CR gets quoted.
     return line.getvalue()[:-2] + "\n"
@@ -229,6 +233,8 @@ def _csv_line(cells: Iterable[object]) -> str:
 
 def _csv_cell(cell: object) -> object:
     if isinstance(cell, str):
+        if not cell.isascii():
+            cell = _STRAY_BYTE.sub(lambda byte: f"\ufffdx{ord(byte[0]) & 0xFF:x}", cell)
         return f"'{cell}" if _FORMULA.match(cell) else cell
     if isinstance(cell, list | tuple | dict):
         return json_text(cell)

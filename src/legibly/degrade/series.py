@@ -1,6 +1,5 @@
 """Write a dataset in which every page appears clean and at each level of each distortion."""
 
-import os
 import re
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
@@ -57,8 +56,8 @@ class Scanned:
 
     def load(self, grey: bool) -> tuple[Pixels, bytes | None, Row]:
         text = read_bytes(self.transcription) if self.transcription else None
-        source = os.fsencode(self.page.name).decode(errors="replace")  # The table must stay UTF-8.
-        return self.page.read(grey=grey), text, {"document": self.document, "source": source}
+        about = {"document": self.document, "source": self.page.name}
+        return self.page.read(grey=grey), text, about
 
 
 @dataclass(frozen=True)

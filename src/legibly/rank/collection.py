@@ -103,6 +103,11 @@ class Collection:
                 raise UsageError(f"the campaign has no image number {number}")
             return state.ledger.pictures[number]
 
+    def paths(self) -> list[Path]:
+        """Where the images were when they were added. Uploads have no path."""
+        with self._journal.reading() as state:
+            return [Path(picture.path) for picture in state.ledger.pictures if picture.path]
+
     def file_of(self, picture: Picture) -> bytes:
         from legibly.rank.pictures import read_file
 

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from legibly import batch
-from legibly.dataset import Page, find_pages
+from legibly.dataset import Page, input_pages
 from legibly.errors import UsageError
 from legibly.image import Source, read_image
 from legibly.paths import stamp
@@ -50,7 +50,7 @@ def assess_all(
 ) -> Iterator[Result]:
     """Score every page of files and folders, in order. What cannot be read has an `error`."""
     chosen = method_for_pages(method, engine, min_accuracy, calibration)
-    pages = find_pages([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
+    pages = input_pages([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
 
     def results() -> Iterator[Result]:
         with batch.Processes(jobs, executor) if executor else nullcontext(jobs) as where:

@@ -11,11 +11,12 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from legibly import __version__
-from legibly.errors import LegiblyError, LimitError, UsageError
+from legibly.errors import LegiblyError, LimitError, UsageError, explain
 
 MAX_UPLOAD_BYTES = 100 * 2**20
 
 _STYLE_SHEET = Path(__file__).parents[1] / "report" / "templates" / "style.css"
+_TEMPLATES = Environment(loader=PackageLoader("legibly.web"), autoescape=True)
 _SECURITY_HEADERS = {
     "content-security-policy": (
         "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; "
@@ -54,8 +55,7 @@ def create_app(title: str, description: str, static: Path | None = None) -> Fast
 
     @app.get("/docs", include_in_schema=False)
     def docs() -> HTMLResponse:
-        templates = Environment(loader=PackageLoader("legibly.web"), autoescape=True)
-        return HTMLResponse(templates.get_template("docs.html").render(api=app.openapi()))
+        return html_page("docs", api=app.openapi())
 
     @app.get("/static/style.css", include_in_schema=False)
     def style_sheet() -> FileResponse:
@@ -66,11 +66,15 @@ def create_app(title: str, description: str, static: Path | None = None) -> Fast
     return app
 
 
+def html_page(name: str, **values: object) -> HTMLResponse:
+    return HTMLResponse(_TEMPLATES.get_template(f"{name}.html").render(**values))
+
+
 def reply_with(app: FastAPI, kind: type[Exception], status: int) -> None:
     """Turn errors of this kind into a reply with their message and this HTTP status."""
 
     async def reply(_: Request, error: Exception) -> JSONResponse:
-        return JSONResponse({"detail": str(error)}, status)
+        return JSONResponse({"detail": explain(error)}, status)
 
     app.add_exception_handler(kind, reply)
 

@@ -23,13 +23,15 @@ class Server:
     """Takes the port at once, so that links can be shown before serving starts.
 
     `run()` serves until Ctrl-C. As a context manager it serves on a background thread instead.
-    Port 0 picks a free one. Requests are not logged, because their paths hold tokens.
+    Port 0 picks a free one. TLS is on by default if other devices can connect. Requests
+    are not logged, because their paths hold tokens.
     """
 
-    def __init__(self, app: ASGIApp, host: str = LOOPBACK, port: int = 0, tls: bool = False):
+    def __init__(self, app: ASGIApp, host: str = LOOPBACK, port: int = 0, tls: bool | None = None):
         self._socket = _listen(host, port)
         bound, self.port = self._socket.getsockname()[:2]
         self.on_network = not ip_address(bound).is_loopback
+        tls = self.on_network if tls is None else tls
         address = network_address() if ip_address(bound).is_unspecified else bound
         url_host = f"[{address}]" if ":" in address else address
         self.url = f"{'https' if tls else 'http'}://{url_host}:{self.port}"

@@ -11,7 +11,20 @@ _SUFFIX = ".rank.db"
 
 def campaign_of(folder: Path) -> str:
     """The default file of a folder's campaign: in the working folder, named after the images."""
-    return folder.resolve().name + _SUFFIX
+    from legibly.rank import Campaign
+
+    folder = folder.resolve()
+    if Path(database := folder.name + _SUFFIX).exists():
+        with Campaign.open(database) as campaign:
+            paths = [path.resolve() for path in campaign.images.paths()]
+        # If its files are gone, the folder has moved, and the campaign follows it.
+        other = next((path for path in paths if path.exists()), None)
+        if other and not any(path.is_relative_to(folder) for path in paths):
+            raise UsageError(
+                f"{database} ranks another folder of that name, with {other}. "
+                "Name the campaign's file: this one to add to it, or a new one."
+            )
+    return database
 
 
 def locate(given: str | None) -> str:

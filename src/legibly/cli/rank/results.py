@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 CampaignArgument = Annotated[
     str | None,
     Argument(
+        metavar="CAMPAIGN",
         envvar=ENVIRONMENT_VARIABLE,
         help="Its file, URL or folder of images. Default: the only *.rank.db here.",
     ),
@@ -39,7 +40,9 @@ def status(
     levels: Annotated[
         Path | None, Option(metavar="DATASET", help="Known levels, for the paper's kappa table.")
     ] = None,
-    column: Annotated[str, Option(help="The column of --levels. Higher is more.")] = "level",
+    column: Annotated[
+        str, Option("--column", metavar="COLUMN", help="The column of --levels. Higher is more.")
+    ] = "level",
     format: FormatOption = None,
     output: OutputOption = None,
 ) -> None:
@@ -94,7 +97,9 @@ def export(
 
 
 def fit(
-    table: Annotated[Path, Argument(help="Columns left, right, winner; maybe rater and group.")],
+    table: Annotated[
+        Path, Argument(metavar="TABLE", help="Columns left, right, winner; maybe rater and group.")
+    ],
     model: Annotated[
         Model, Option(help="Thurstone's weighs each rater, as campaigns do.")
     ] = Model.THURSTONE,

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from typer import Argument, Option, echo
 
-from legibly.cli.options import SeedOption
+from legibly.cli.options import HostOption, PortOption, SeedOption, TlsOption
 from legibly.cli.rank.locate import ENVIRONMENT_VARIABLE, campaign_of, locate
 from legibly.errors import UsageError
 
@@ -22,10 +22,16 @@ class Method(StrEnum):
 def serve(
     images: Annotated[
         list[Path] | None,
-        Argument(help="Folders or files to rank. New ones join a campaign that is resumed."),
+        Argument(
+            metavar="INPUT",
+            help="Folders or files to rank. New ones join a campaign that is resumed.",
+        ),
     ] = None,
     question: Annotated[
-        str | None, Option(help='Such as "Which has more bleed-through?". Needed the first time.')
+        str | None,
+        Option(
+            metavar="TEXT", help='Such as "Which has more bleed-through?". Needed the first time.'
+        ),
     ] = None,
     campaign: Annotated[
         str | None,
@@ -38,17 +44,20 @@ def serve(
     method: Annotated[
         Method | None, Option(help="Default: adaptive. Insertion is the paper's.")
     ] = None,
-    lists: Annotated[int | None, Option(help="Insertion: lists, and raters. Default: 4.")] = None,
+    lists: Annotated[
+        int | None, Option(metavar="N", help="Insertion: lists, and raters. Default: 4.")
+    ] = None,
     graded: Annotated[bool | None, Option(help='Adaptive: also offer "by far".')] = None,
     target: Annotated[
-        float | None, Option(help="Adaptive: done at this reliability. Default: 0.95.")
+        float | None,
+        Option(metavar="SHARE", help="Adaptive: done at this reliability. Default: 0.95."),
     ] = None,
     min_screen: Annotated[
         str | None, Option(metavar="WxH", help="Refuse smaller screens, such as 1024x768.")
     ] = None,
-    host: Annotated[str, Option(help="0.0.0.0 lets other devices connect.")] = "127.0.0.1",
-    port: Annotated[int, Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    tls: Annotated[bool, Option("--tls", help="HTTPS, with a self-signed certificate.")] = False,
+    host: HostOption = "127.0.0.1",
+    port: PortOption = 8000,
+    tls: TlsOption = None,
     seed: SeedOption = 0,
 ) -> None:
     """Create or resume a campaign, and serve the raters' and the owner's pages."""

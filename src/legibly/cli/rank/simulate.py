@@ -10,19 +10,23 @@ from legibly.cli.rank.serve import Method
 
 
 def simulate(
-    images: Annotated[int, Option(min=3, max=100_000)] = 100,
-    raters: Annotated[int, Option(min=1, max=10_000)] = 8,
-    careless: Annotated[int, Option(min=0, help="How many raters answer at random.")] = 0,
+    images: Annotated[int, Option(metavar="N", min=3, max=100_000, help="How many to rank.")] = 100,
+    raters: Annotated[int, Option(metavar="N", min=1, max=10_000, help="How many take turns.")] = 8,
+    careless: Annotated[
+        int, Option(metavar="N", min=0, help="How many raters answer at random.")
+    ] = 0,
     span: Annotated[
-        float, Option(min=0, help="The range of true scores, in units of a rater's noise.")
+        float,
+        Option(metavar="X", min=0, help="The range of true scores, in units of a rater's noise."),
     ] = 5,
     method: Annotated[list[Method] | None, Option(help="Repeatable. Default: both.")] = None,
     answers: Annotated[
-        int | None, Option(min=1, help="Stop here. Default: as many as insertion takes.")
+        int | None,
+        Option(metavar="N", min=1, help="Stop here. Default: as many as insertion takes."),
     ] = None,
-    lists: Annotated[int, Option(help="For insertion.")] = 4,
+    lists: Annotated[int, Option(metavar="N", help="For insertion.")] = 4,
     graded: Annotated[bool, Option("--graded", help='Adaptive raters also say "by far".')] = False,
-    runs: Annotated[int, Option(min=1, help="How many campaigns to average.")] = 10,
+    runs: Annotated[int, Option(metavar="N", min=1, help="How many campaigns to average.")] = 10,
     seed: SeedOption = 0,
     jobs: JobsOption = None,
     format: FormatOption = None,
@@ -31,11 +35,10 @@ def simulate(
 ) -> None:
     """Plan a study: accuracy against answers, for simulated raters. --report plots it."""
     from legibly.cli.output import emit, note, progress
-    from legibly.files import check_output, write_output
+    from legibly.files import check_outputs, write_output
     from legibly.rank.planning import Point, Study, conclusion, curves, run_studies
 
-    for path in (output, report):
-        check_output(path)
+    check_outputs(output, report, [])
     study = Study(images, raters, careless, span, graded, lists)
     methods = [each.value for each in dict.fromkeys(method or Method)]
     stops = study.stops(answers)

@@ -8,16 +8,15 @@ from typing import Annotated, Literal
 
 import segno
 from fastapi import Depends, FastAPI, File, Form, HTTPException, Query, Response
-from fastapi.responses import FileResponse
 from pydantic import BaseModel, Field, Json
 
 from legibly.capture.rig import Retake, Stop
 from legibly.dataset import Row
 from legibly.errors import LegiblyError
 from legibly.files import cache_folder, fingerprint, write_atomic
-from legibly.web.app import create_app, reply_with
+from legibly.web.app import create_app, html_page, reply_with
 from legibly.web.capture.station import Conflict, Phone, Station
-from legibly.web.server import LOOPBACK, Server, on_network
+from legibly.web.server import LOOPBACK, Server
 from legibly.web.tokens import check_token, derived_token, new_token
 
 _STATIC = Path(__file__).with_name("static")
@@ -58,7 +57,7 @@ def serve(station: Station, host: str = LOOPBACK, port: int = 0) -> Iterator[str
     token = secret.read_text()
     paths = {name: f"/phone/{derived_token(token, name)}/" for name in station.phones}
     app = capture_app(station, token)
-    with Server(app, host, port, tls=on_network(host)) as server:
+    with Server(app, host, port) as server:
         app.state.links = {name: server.url + path for name, path in paths.items()}
         app.state.on_network = server.on_network
         lines = [server.invitation(name, path) for name, path in paths.items()]
@@ -91,8 +90,8 @@ def _add_operator(app: FastAPI, station: Station, expected: str) -> None:
     only = [Depends(check)]
 
     @app.get("/operator/{token}/", dependencies=only, include_in_schema=False)
-    def operator_page() -> FileResponse:
-        return FileResponse(_STATIC / "operator.html")
+    def operator_page() -> Response:
+        return html_page("operator")
 
     @app.get("/operator/{token}/links", dependencies=only)
     def links() -> list[Row]:
@@ -139,8 +138,8 @@ def _add_phones(app: FastAPI, station: Station, operator_token: str) -> None:
         raise HTTPException(403, "this link is not valid; ask for the current one")
 
     @app.get("/phone/{token}/", dependencies=[Depends(find)], include_in_schema=False)
-    def phone_page() -> FileResponse:
-        return FileResponse(_STATIC / "phone.html")
+    def phone_page() -> Response:
+        return html_page("phone")
 
     @app.get("/phone/{token}/news")
     def phone_news(

@@ -3,28 +3,28 @@
 import logging
 from pathlib import Path
 
-from fastapi import FastAPI, Request
-from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
+from fastapi import FastAPI, Request, Response
+from fastapi.responses import HTMLResponse, JSONResponse
 
 from legibly.rank import Campaign, ConflictError
 from legibly.rank.log import StoreError
 from legibly.rank.records import UnknownPairError
-from legibly.web.app import create_app, reply_with
+from legibly.web.app import create_app, html_page, reply_with
 from legibly.web.rank.links import Links
 from legibly.web.rank.owner import owner_routes
 from legibly.web.rank.rater import rater_routes
 
 __all__ = ["Links", "ranking_app"]
 
-_HERE = Path(__file__).parent
+_STATIC = Path(__file__).with_name("static")
 
 
 def ranking_app(campaign: Campaign) -> FastAPI:
     app = create_app(
         "legibly ranking",
         "The rater link's token lets a person join, which gives them a token of their own. "
-        "The owner link's token opens the results. Every request is safe to repeat, except join.",
-        static=_HERE / "static",
+        "The owner link's token opens the results. Every request is safe to repeat.",
+        static=_STATIC,
     )
     reply_with(app, UnknownPairError, 404)
     reply_with(app, ConflictError, 409)
@@ -41,12 +41,12 @@ def ranking_app(campaign: Campaign) -> FastAPI:
     # The pages hold no data. They show the API's refusal if the token is wrong.
     @app.get("/join/{token}", include_in_schema=False)
     @app.get("/rater/{token}", include_in_schema=False)
-    def rater_page() -> FileResponse:
-        return FileResponse(_HERE / "static" / "rater.html")
+    def rater_page() -> Response:
+        return html_page("rater")
 
     @app.get("/owner/{token}", include_in_schema=False)
-    def owner_page() -> FileResponse:
-        return FileResponse(_HERE / "static" / "owner.html")
+    def owner_page() -> Response:
+        return html_page("owner")
 
     @app.get("/", include_in_schema=False)
     def home() -> HTMLResponse:

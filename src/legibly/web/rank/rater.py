@@ -1,5 +1,6 @@
 """The rater's API. Nothing in a reply names an image or tells how it ranks."""
 
+import threading
 from functools import lru_cache
 from typing import Annotated
 
@@ -28,6 +29,12 @@ class Invitation(BaseModel):
 
 class Joining(BaseModel):
     name: Annotated[str, StringConstraints(strip_whitespace=True, max_length=MAX_NAME_LENGTH)]
+    attempt: str | None = Field(
+        None,
+        min_length=16,
+        max_length=64,
+        description="Random. A repeat with the same value gets the same token, and not a 409.",
+    )
 
 
 class Joined(BaseModel):
@@ -68,6 +75,8 @@ class Turn(BaseModel):
 def rater_routes(campaign: Campaign, links: Links) -> APIRouter:
     routes = APIRouter(prefix="/api", responses={403: {"description": "The token is wrong."}})
     together = GroupCommit(campaign)
+    joined: dict[tuple[str, str | None], int] = {}
+    joining_lock = threading.Lock()
     decoders = CapacityLimiter(4)  # of their own, so that slow images never hold up answers
 
     def turn_for(rater: int, name: str, token: str, repeated: bool = False) -> Turn:
@@ -100,7 +109,11 @@ def rater_routes(campaign: Campaign, links: Links) -> APIRouter:
     def join(token: str, joining: Joining) -> Joined:
         """Become a rater."""
         check_token(token, links.join_token)
-        return Joined(token=links.rater_token(campaign.join(joining.name)))
+        key = joining.name, joining.attempt
+        with joining_lock:
+            if not joining.attempt or key not in joined:
+                joined[key] = campaign.join(joining.name)
+            return Joined(token=links.rater_token(joined[key]))
 
     @routes.post("/rater/{token}/next")
     async def next_pair(token: str) -> Turn:

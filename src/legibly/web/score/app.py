@@ -8,7 +8,6 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Query, Request, Response
 from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import FileResponse
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from starlette.requests import ClientDisconnect
@@ -26,7 +25,7 @@ from legibly.score.methods import Method
 from legibly.score.network import model_version
 from legibly.score.predictor import Predictor
 from legibly.score.result import Result
-from legibly.web.app import create_app, reply_with
+from legibly.web.app import create_app, html_page, reply_with
 from legibly.web.score.desk import Desk
 from legibly.web.score.enhanced import Packing, enhanced_reply
 from legibly.web.score.metrics import Metrics
@@ -94,8 +93,8 @@ def scoring_app(
         return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
 
     @private.get("/", include_in_schema=False)
-    def page() -> FileResponse:
-        return FileResponse(_STATIC / "score.html")
+    def page() -> Response:
+        return html_page("score")
 
     async def scored(request: Request, upload: Upload, method: Method) -> list[Result]:
         outcomes = await desk.work(request, upload, partial(assess_pages, method=method, jobs=pool))

@@ -1,6 +1,7 @@
 """From a request's body to files in a private folder, and from those to pages."""
 
 import asyncio
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,7 +70,7 @@ async def _receive_form(request: Request, kind: str, folder: Path) -> dict[Path,
             file.flush_to_disk()
         file.close()
         name = upload_label((file.file_name or b"").decode(errors="replace"))
-        names[Path((file.actual_file_name or b"").decode())] = name or None
+        names[Path(os.fsdecode(file.actual_file_name or b""))] = name or None
         if len(names) > MAX_PAGES:
             raise LimitError(f"the upload has more than {MAX_PAGES} pages")
 

@@ -8,6 +8,7 @@ export async function join(invitation) {
   const path = `/api/join/${invitation}`;
   $("invitation").textContent = (await call("GET", path)).question;
   const known = JSON.parse(localStorage.getItem(invitation) ?? "[]");
+  const attempt = crypto.getRandomValues(new Uint8Array(12)).join("-");
   $("join").hidden = false;
   const token = await new Promise((resolve) => {
     const buttons = known.map(({ name, token }) =>
@@ -25,7 +26,7 @@ export async function join(invitation) {
       const name = $("name").value.trim();
       $("start").disabled = true;
       try {
-        const me = known.find((each) => each.name === name) ?? (await call("POST", path, { name }));
+        const me = known.find((each) => each.name === name) ?? (await call("POST", path, { name, attempt }));
         if (!known.includes(me)) {
           localStorage.setItem(invitation, JSON.stringify([{ name, ...me }, ...known]));
         }

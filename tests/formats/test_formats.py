@@ -1,0 +1,63 @@
+"""What users stored with an earlier release still opens whole."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+import legibly
+from legibly.capture.plan import make_plan
+from legibly.capture.protocol import read_protocol
+from legibly.dataset import open_dataset
+from legibly.files import OutputFolder
+from legibly.image import read_image
+from legibly.rank import Campaign
+
+
+@pytest.fixture
+def stored(tmp_path):
+    """A copy, since opening may migrate."""
+    return shutil.copytree(Path(__file__).with_name("1"), tmp_path / "1")
+
+
+@pytest.mark.parametrize(("method", "answers"), [("adaptive", 36), ("insertion", 20)])
+def test_a_campaign_keeps_its_answers_and_goes_on(stored, method, answers):
+    with Campaign.open(stored / f"{method}.rank.db") as campaign:
+        ranked = [row.file_name for row in campaign.ranking()]
+        ranked.remove("1.png")  # Removed and restored, so insertion must place it again.
+        assert ranked == ["5.png", "4.png", "3.png", "2.png"]
+        assert len(list(campaign.results().answers())) == answers
+        assert [rater.excluded for rater in campaign.raters()] == [False, False, True]
+        assert campaign.settings.min_screen == "800x600"
+        upload = campaign.images.file_of(campaign.images.picture(3))
+        assert read_image(upload)[0, 0] == 120
+        assert campaign.answer(campaign.next_pair("new rater").id, "left")
+
+
+@pytest.mark.parametrize("name", ["degraded", "captured"])
+def test_a_dataset_opens_and_is_known_as_ours(stored, name):
+    dataset = open_dataset(stored / name)
+    assert [row["distortion"] for row in dataset.table.rows] == ["none", "focus_blur"]
+    assert dataset.table.rows[1]["reference"] == dataset.table.rows[0]["file_name"]
+    for page, transcription in dataset.transcribed_pages():
+        assert page.read().size
+        assert transcription.is_file()
+        assert OutputFolder(stored / name).check(page.name).is_file()
+
+
+def test_a_capture_resumes_without_taking_a_shot_again(stored, cli):
+    shots = "--phone", "Samsung", "--only", "S_*_Ob1", "--megapixels", "0.05"
+    done = cli("capture", "run", stored / "page", *shots, "-o", stored / "captured")
+    assert (done.returncode, "0 of 2 shots to take" in done.stderr) == (0, True)
+
+
+def test_a_protocol_gives_its_plan(stored):
+    assert len(make_plan(read_protocol(stored / "protocol.toml"), 1)) == 6
+
+
+def test_a_calibration_still_scores(stored, examples):
+    sharp, blurred = (
+        legibly.assess(examples / name, calibration=stored / "calibration.json")
+        for name in ("receipt.jpg", "out-of-focus.jpg")
+    )
+    assert (sharp.engine, sharp.score > 0.6, blurred.score < 0.4) == ("level", True, True)

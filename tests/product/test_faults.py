@@ -1,0 +1,200 @@
+"""Each long command against a full disk, Ctrl-C and kill -9; odd names; and the network."""
+
+import csv
+import io
+import json
+import os
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from legibly.dataset import read_table
+
+COMMANDS = {
+    "score": "score ../in -o out/scores.csv --by-verdict out",
+    "enhance": "enhance ../in -o out",
+    "ocr": "ocr ../in -o out",
+    "degrade": "degrade ../in -d noise --levels 1 -o out",
+    "capture": "capture run ../in -n 1 --phone Samsung --only S_Img --megapixels 0.3 -o out",
+    "bench": "bench ../in --target level --method legibly -o out/bench.json --resamples 9",
+    "calibrate": "calibrate ../in --target level -o out/fit.json",
+    "simulate": "rank simulate --images 20 --runs 2 -o out/curve.csv",
+}
+_TIMINGS = ("tesseract_seconds", "seconds_per_page")
+
+
+def snapshot(folder):
+    """Every file but the hidden receipts, without the timings in it."""
+
+    def content(path):
+        if path.name == "ocr.csv":
+            return [
+                [v for k, v in row.items() if k not in _TIMINGS] for row in read_table(path).rows
+            ]
+        return [line for line in path.read_bytes().split(b"\n") if _TIMINGS[1].encode() not in line]
+
+    files = (path for path in folder.rglob("*") if path.is_file() and ".legibly" not in path.parts)
+    return {path.relative_to(folder): content(path) for path in files}
+
+
+@pytest.fixture(scope="module")
+def work(strip, tmp_path_factory):
+    """With 20 pages in `in`, which is read-only (except to root) and must stay as it is."""
+    (pages := tmp_path_factory.mktemp("work") / "in").mkdir()
+    for number in range(20):
+        (pages / f"{number}.png").write_bytes(strip(number))
+        (pages / f"{number}.txt").write_text("total")
+    (pages / "metadata.csv").write_text(
+        "file_name,level\n" + "".join(f"{n}.png,{n}\n" for n in range(20))
+    )
+    before = snapshot(pages), pages.stat().st_mtime_ns
+    pages.chmod(0o555)
+    yield pages.parent
+    pages.chmod(0o755)
+    assert (snapshot(pages), pages.stat().st_mtime_ns) == before
+
+
+def start(arguments, folder, file_limit=resource.RLIM_INFINITY):
+    def prepare():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (file_limit, resource.RLIM_INFINITY))
+
+    folder.mkdir(exist_ok=True)
+    return subprocess.Popen(
+        [sys.executable, "-m", "legibly", *arguments.split()],
+        cwd=folder,
+        env=os.environ | {"LEGIBLY_CACHE": str(folder / "cache"), "PYTHONDONTWRITEBYTECODE": "1"},
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+        preexec_fn=prepare,
+    )
+
+
+def end(process):
+    _, stderr = process.communicate(timeout=120)
+    assert "Traceback" not in stderr, stderr
+    return process.returncode, stderr
+
+
+def stop_midway(process, folder, how):
+    """Once it has written something, or else while its workers start."""
+    import psutil
+
+    before, began = set(folder.rglob("*")), None
+    while process.poll() is None and set(folder.rglob("*")) <= before:
+        with suppress(psutil.Error):
+            began = began or (psutil.Process(process.pid).children() and time.monotonic())
+        if began and time.monotonic() > began + 0.3:
+            break
+        time.sleep(0.01)
+    os.killpg(process.pid, how)
+    return end(process)[0]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_after_a_full_disk_ctrl_c_and_kill_a_rerun_gives_the_whole_result(work, name):
+    arguments, clean, troubled = COMMANDS[name], work / f"{name}-clean", work / f"{name}-troubled"
+    assert end(start(arguments, clean))[0] == 0
+
+    # A limit on the size of files fails a write in the middle, as a full disk does.
+    code, stderr = end(start(arguments, troubled, file_limit=100))
+    assert (code, "File too large" in stderr) == (3, True), stderr
+    assert stop_midway(start(arguments, troubled), troubled / "out", signal.SIGINT) == 130
+    assert stop_midway(start(arguments, troubled), troubled / "out", signal.SIGKILL) == -9
+
+    assert end(start(arguments, troubled))[0] == 0
+    assert snapshot(troubled / "out") == snapshot(clean / "out")
+
+
+ODD_NAMES = [
+    *('"quoted" it\'s', "two\nlines", "<img src=x onerror=alert(1)>", "=1+1", "-rf", "$(touch x)"),
+    *(" space", "back\\slash", "{image},;", *[os.fsdecode(b"caf\xe9")] * (sys.platform == "linux")),
+]
+
+
+def test_odd_names_stay_text_from_one_command_to_the_next(cli, strip, tmp_path):
+    (tmp_path / "in").mkdir()
+    for number, name in enumerate(ODD_NAMES):
+        (tmp_path / "in" / f"{name}.png").write_bytes(strip(number))
+        (tmp_path / "in" / f"{name}.txt").write_text(f"<script>alert(1)</script> word {number}")
+    for command in (
+        ["score", "in", "-o", "scores.csv", "--report", "score.html"],
+        ["enhance", "scores.csv", "-o", "enhanced", "--report", "enhance.html"],
+        ["ocr", "in", "-o", "read", "--engine", "echo=echo word 1 2 {image}"],
+        ["accuracy", "in", "read/echo", "-o", "accuracy.csv", "--report", "diff.html"],
+        ["degrade", "in", "-d", "noise", "--levels", "1", "-o", "degraded"],
+        ["bench", "degraded", "--target", "level", "--method", "crete", "--by", "source"],
+        [
+            "bench",
+            "in",
+            "--join",
+            "scores.csv",
+            "--join",
+            "read/ocr.csv",
+            "--method",
+            "column:score",
+            "--method",
+            "crete",
+            "--by",
+            "file_name",
+            "--report",
+            "bench.html",
+            "-o",
+            "bench.json",
+        ],
+    ):
+        done = cli(*command, cwd=tmp_path, errors="replace")
+        assert done.returncode == 0, done.stderr
+    methods = json.loads((tmp_path / "bench.json").read_text())["methods"]
+    assert [method["pages"] for method in methods] == [len(ODD_NAMES)] * 2
+    assert len(list((tmp_path / "enhanced").rglob("*.png"))) == len(ODD_NAMES)
+    assert not list(tmp_path.rglob("x"))
+    for report in tmp_path.rglob("*.html"):
+        assert not any(tag in report.read_bytes() for tag in (b"<img src=x", b"<script>alert"))
+    for table in tmp_path.rglob("*.csv"):
+        cells = [cell for row in csv.reader(io.StringIO(table.read_text("utf-8"))) for cell in row]
+        assert not [cell for cell in cells if cell.startswith(("=", "-r"))]
+
+
+WATCH_SOCKETS = """
+import os, sys
+def watch(event, details):
+    if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
+        print(event, details, file=open(os.environ["SOCKET_LOG"], "a"))
+sys.addaudithook(watch)
+print("watching", file=open(os.environ["SOCKET_LOG"], "a"))
+"""
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_no_command_opens_a_connection(work, name, tmp_path, monkeypatch):
+    """The hook sees every Python process. Where strace is at hand, native code is seen too."""
+    (tmp_path / "sitecustomize.py").write_text(WATCH_SOCKETS)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    monkeypatch.setenv("SOCKET_LOG", str(log := tmp_path / "log"))
+    (folder := work / f"{name}-watched").mkdir()
+    trace = [
+        "strace",
+        "-f",
+        "-qq",
+        "--seccomp-bpf",
+        "-e",
+        "trace=connect,sendto",
+        "-o",
+        tmp_path / "trace",
+    ]
+    usable = shutil.which("strace") and not subprocess.run([*trace, "true"], check=False).returncode
+    report = ["--report", "report.html"] * (name in ("score", "bench"))
+    command = [sys.executable, "-m", "legibly", *COMMANDS[name].split(), *report]
+    subprocess.run([*trace * bool(usable), *command], cwd=folder, capture_output=True, check=True)
+    assert set(log.read_text().splitlines()) == {"watching"}
+    assert not usable or "AF_INET" not in Path(trace[-1]).read_text()

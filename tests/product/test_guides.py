@@ -1,0 +1,86 @@
+"""Runs the guides' commands as they are printed. Simulated raters stand in for people."""
+
+import csv
+import json
+import re
+import shlex
+import signal
+import subprocess
+from pathlib import Path
+
+import httpx
+
+from legibly.image import read_image
+
+
+def follow(guide):
+    """Gives what the commands printed."""
+    text, printed = Path("docs/guides", guide).read_text("utf-8"), ""
+    for block in re.findall(r"```sh\n(.*?)```", text, re.DOTALL):
+        before, serve, options = block.partition("legibly rank serve")
+        done = subprocess.run(
+            ["bash", "-e", "-c", before], capture_output=True, text=True, check=False
+        )
+        assert done.returncode == 0, f"{before}\n{done.stdout}{done.stderr}"
+        printed += done.stdout
+        if serve:
+            rate(shlex.split(serve + options))
+    return printed
+
+
+def rate(command):
+    """Two new raters choose the image with more ink, as one with more bleed-through has."""
+    server = subprocess.Popen(
+        [*command, "--port", "0"],
+        stdout=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    )
+    try:
+        site, join = re.search(r"(http.*)(/join/\S+)", server.stdout.readline()).groups()
+        with httpx.Client(base_url=site, trust_env=False, timeout=60) as http:
+
+            def ghost(path):
+                grey = read_image(http.get(path).content, grey=True)[::2, ::2]
+                return 1 - grey.mean() / grey.max()
+
+            for rater in "ab":
+                name = {"name": f"{rater}{server.pid}"}
+                api = f"/api/rater/{http.post(f'/api{join}', json=name).json()['token']}"
+                pair = http.post(f"{api}/next").json()["pair"]
+                for _ in range(25):
+                    choice = max(("left", "right"), key=lambda side: ghost(pair[side]))
+                    answer = {"pair": pair["id"], "choice": choice}
+                    pair = http.post(f"{api}/answers", json=answer).json()["pair"]
+    finally:
+        server.send_signal(signal.SIGINT)
+        server.communicate(timeout=30)
+    assert server.returncode == 0
+
+
+def names(table):
+    return [row["file_name"] for row in csv.DictReader(Path(table).open(encoding="utf-8"))]
+
+
+def test_intake(checkout):
+    assert "exit code 3" in follow("intake.md")
+    assert names("sorted/recapture.csv") == ["motion-blur.jpg", "out-of-focus.jpg"]
+    assert names("sorted/error.csv") == ["broken.pdf"]
+    assert names("sorted/accept.csv").count("two-pages.pdf") == 2
+    enhanced = sorted(path.stem for path in Path("enhanced").glob("*.png"))
+    assert enhanced == ["bleed-through", "shadow-photo"]
+    assert json.loads(Path("mine.json").read_text())["target"] == "mine_word_recall"
+
+
+def test_research(checkout):
+    follow("research.md")
+    [mine] = json.loads(Path("figures.json").read_text())["methods"]
+    assert (mine["pages"], mine["srocc"] > 0) == (33, True)
+    assert "mine.py:steepest_edges" in Path("report.html").read_text("utf-8")
+
+
+def test_lab(checkout):
+    printed = follow("lab.md")
+    assert len(names("human.csv")) == 15
+    assert re.search(r"Answers +100\n", printed)
+    assert re.search(r"\nssim +-0\.[3-9]", printed)
