@@ -27,7 +27,7 @@ def test_a_campaign_keeps_its_answers_and_goes_on(stored, method, answers):
         ranked.remove("1.png")  # Removed and restored, so insertion must place it again.
         assert ranked == ["5.png", "4.png", "3.png", "2.png"]
         assert len(list(campaign.results().answers())) == answers
-        assert [rater.excluded for rater in campaign.raters()] == [False, False, True]
+        assert ["excluded" in rater.flags for rater in campaign.raters()] == [False, False, True]
         assert campaign.settings.min_screen == "800x600"
         upload = campaign.images.file_of(campaign.images.picture(3))
         assert read_image(upload)[0, 0] == 120

@@ -13,6 +13,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 from legibly.dataset import read_table
@@ -87,8 +88,6 @@ def end(process):
 
 def stop_midway(process, folder, how):
     """Once it has written something, or else while its workers start."""
-    import psutil
-
     before, began = set(folder.rglob("*")), None
     while process.poll() is None and set(folder.rglob("*")) <= before:
         with suppress(psutil.Error):
@@ -126,6 +125,8 @@ def test_odd_names_stay_text_from_one_command_to_the_next(cli, strip, tmp_path):
     for number, name in enumerate(ODD_NAMES):
         (tmp_path / "in" / f"{name}.png").write_bytes(strip(number))
         (tmp_path / "in" / f"{name}.txt").write_text(f"<script>alert(1)</script> word {number}")
+    joins = "--join=scores.csv", "--join=read/ocr.csv"
+    methods = "--method=column:score", "--method=crete"
     for command in (
         ["score", "in", "-o", "scores.csv", "--report", "score.html"],
         ["enhance", "scores.csv", "-o", "enhanced", "--report", "enhance.html"],
@@ -133,24 +134,7 @@ def test_odd_names_stay_text_from_one_command_to_the_next(cli, strip, tmp_path):
         ["accuracy", "in", "read/echo", "-o", "accuracy.csv", "--report", "diff.html"],
         ["degrade", "in", "-d", "noise", "--levels", "1", "-o", "degraded"],
         ["bench", "degraded", "--target", "level", "--method", "crete", "--by", "source"],
-        [
-            "bench",
-            "in",
-            "--join",
-            "scores.csv",
-            "--join",
-            "read/ocr.csv",
-            "--method",
-            "column:score",
-            "--method",
-            "crete",
-            "--by",
-            "file_name",
-            "--report",
-            "bench.html",
-            "-o",
-            "bench.json",
-        ],
+        ["bench", "in", *joins, *methods, "--by=file_name", "--report=b.html", "-o", "bench.json"],
     ):
         done = cli(*command, cwd=tmp_path, errors="replace")
         assert done.returncode == 0, done.stderr

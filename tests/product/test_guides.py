@@ -68,7 +68,7 @@ def test_intake(checkout):
     assert names("sorted/error.csv") == ["broken.pdf"]
     assert names("sorted/accept.csv").count("two-pages.pdf") == 2
     enhanced = sorted(path.stem for path in Path("enhanced").glob("*.png"))
-    assert enhanced == ["bleed-through", "shadow-photo"]
+    assert enhanced == ["shadow-photo"]
     assert json.loads(Path("mine.json").read_text())["target"] == "mine_word_recall"
 
 

@@ -257,3 +257,8 @@ def test_real_optical_blur(shared, name, kind):
 @pytest.mark.parametrize("shape", [(1, 1), (3, 900), (900, 3), (17, 23), (64, 5000)])
 def test_any_size_gets_a_verdict(shape, rng):
     assert legibly.assess(rng.integers(0, 256, shape, np.uint8)).verdict != "accept"
+
+
+def test_a_page_that_enhance_leaves_alone_is_not_sent_to_it(examples):
+    result = legibly.assess(examples / "bleed-through.jpg")
+    assert (result.verdict, result.score_enhanced) == ("review", result.score)

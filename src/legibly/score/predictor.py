@@ -71,11 +71,14 @@ class Predictor:
         cells = Readability.of(seen, prediction, engine)
         # The network can only judge text that shows.
         recall = np.minimum(recall, 1 - sum(cells.lost.values()) * np.array([1, 1.5, 0.3])).clip(0)
-        (score, low, high), (enhanced, low_enhanced, high_enhanced) = recall.round(3).tolist()
         defects = find_defects(seen, prediction, cells.lost)
         verdict, reason = self._verdict(recall, prediction, defects)
         if content != "print":
             verdict, reason = "review", _NOT_PRINT[content]
+        elif verdict == "enhance" and _enhance_does_nothing(grey, seen, defects):
+            recall[1] = recall[0]
+            verdict, reason = self._verdict(recall, prediction, defects)
+        (score, low, high), (enhanced, low_enhanced, high_enhanced) = recall.round(3).tolist()
         has_lines = len(seen.layout.segments) > 0
         return replace(
             result,
@@ -112,7 +115,7 @@ class Predictor:
             return "enhance", None
         if prediction.recall[1, :, 0].max() >= self.min_accuracy and self.engine != ENGINES[1]:
             return "review", f"This page suits {ENGINES[1]} better: it should read enough of it."
-        return "review", "No clear fault in the capture explains the score: look at the print."
+        return "review", "No fault is severe enough to explain the score: look at the print."
 
 
 def warm_up() -> None:
@@ -126,6 +129,21 @@ def _content(prediction: Prediction) -> str:
         # The page's score is a mean over such crops, and means nothing without them.
         return "print" if prediction.crop_is_text.max() > 0.25 else "none"
     return CONTENTS[1 + prediction.content[1:].argmax()]
+
+
+def _enhance_does_nothing(grey: Pixels, seen: Survey, defects: tuple[Defect, ...]) -> bool:
+    """The network expects some gain even on a tidy scan, which `enhance` leaves as it is.
+
+    Trying costs several times what scoring does, so only a page that looks tidy is tried.
+    """
+    layout = seen.layout
+    if layout.outline is not None or layout.light_on_dark or abs(layout.skew_deg) > 1.5:
+        return False
+    if any(defect.kind in ("shadow", "dark", "perspective", "rotated") for defect in defects):
+        return False
+    from legibly.enhance import enhance
+
+    return not enhance(grey).steps
 
 
 def _what_hides_text(grey: Pixels, content: str) -> str | None:
