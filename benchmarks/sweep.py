@@ -22,6 +22,7 @@ import psutil
 from measure import LEGIBLY, Cost, MemoryWatch, median_seconds, run, serving
 from sweep_cases import ANSWERS, FEATURES, Call, Feature
 
+_QUIET = {"PYTHONWARNINGS": "ignore"}  # Peers warn of large images.
 _LONG_S = 4  # A first call that takes this long is its own measure.
 
 
@@ -46,7 +47,7 @@ def warm_seconds(call: Call, path: Path) -> float:
 
 def in_python(feature: Feature, which: str, path: Path) -> Cost | None:
     command = [sys.executable, __file__, "--one", feature.name, which, path]
-    process = psutil.Popen(command, stdout=subprocess.PIPE)
+    process = psutil.Popen(command, env=os.environ | _QUIET, stdout=subprocess.PIPE)
     with MemoryWatch(process) as memory:
         printed, _ = process.communicate()
     assert not process.returncode

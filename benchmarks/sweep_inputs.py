@@ -60,9 +60,11 @@ def _images(folder: Path, rng: np.random.Generator) -> None:
     for name, pixels in images.items():
         (folder / f"{name}.jpg").write_bytes(encode(pixels, "jpeg"))
     first, *rest = (
-        Image.fromarray(generate("book", rng, dpi=200, grey=True).pixels) for _ in range(10)
+        Image.fromarray(generate("book", rng, dpi=160, grey=True).pixels) for _ in range(10)
     )
-    first.save(ten := io.BytesIO(), "PDF", save_all=True, append_images=rest, resolution=200)
+    first.save(
+        ten := io.BytesIO(), "PDF", save_all=True, append_images=rest, resolution=160, quality=40
+    )
     for count in (50, 500):
         book = pdfium.PdfDocument.new()
         for _ in range(count // 10):

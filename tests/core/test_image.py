@@ -216,3 +216,12 @@ def test_the_gpl_heic_library_is_not_imported_for_other_formats(examples):
         "assert not {'pillow_heif', 'scipy', 'matplotlib', 'torch'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code, next(examples.glob("*.jpg"))], check=True)
+
+
+def test_late_pages_of_a_pdf_follow_a_change_of_the_file(tmp_path):
+    path = tmp_path / "book.pdf"
+    for offset in (0, 100):
+        first, *rest = (Image.new("L", (40, 40 + offset), offset + n) for n in range(60))
+        first.save(path, save_all=True, append_images=rest)
+        greys = [read_image(path, page, grey=True)[20, 20] for page in (55, 60, 51)]
+        assert greys == [offset + 54, offset + 59, offset + 50]

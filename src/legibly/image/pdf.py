@@ -1,9 +1,12 @@
 """PDF pages as pixels: a scan at its image's own resolution, anything else at 300 dpi."""
 
+import atexit
+import io
 import math
+import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import BinaryIO
 
 import pypdfium2 as pdfium
@@ -13,26 +16,77 @@ from legibly.errors import InputError
 from legibly.image.pixels import Pixels, check_size
 
 _DRAWN_PIXELS_PER_POINT = 300 / 72
+_FIRST_SLOW_PAGE = 50
+_KEPT_OPEN_S = 2
 _PDFIUM_LOCK = threading.Lock()  # PDFium is not thread-safe, even across documents.
 
 
+class _LastDocument:
+    """Finding a page of a PDF just opened takes time in proportion to its number.
+
+    So the last file stays open while its pages keep coming, but not for long: the file may have
+    been deleted, and PDFium keeps all that it has parsed.
+    """
+
+    def __init__(self) -> None:
+        self._identity: tuple[int, ...] | None = None
+        self._resources = ExitStack()
+        self._document: pdfium.PdfDocument = None
+
+    def of(self, stream: BinaryIO) -> pdfium.PdfDocument:
+        status = os.fstat(stream.fileno())
+        identity = status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns
+        if identity != self._identity:
+            self._close()
+            with ExitStack() as resources:
+                own = resources.enter_context(open(stream.name, "rb"))  # noqa: PTH123
+                self._document = resources.enter_context(_load(own))
+                self._identity, self._resources = identity, resources.pop_all()
+            timer = threading.Timer(_KEPT_OPEN_S, self.expire, [self._document])
+            timer.daemon = True
+            timer.start()
+        return self._document
+
+    def expire(self, document: pdfium.PdfDocument = None) -> None:
+        with _PDFIUM_LOCK:
+            if document in (None, self._document):
+                self._close()
+
+    def _close(self) -> None:
+        self._identity = None
+        self._resources.close()
+
+
+_last_document = _LastDocument()
+atexit.register(_last_document.expire)
+
+
 @contextmanager
-def _open(stream: BinaryIO) -> Iterator[pdfium.PdfDocument]:
+def _open(stream: BinaryIO, keep: bool = False) -> Iterator[pdfium.PdfDocument]:
     with _PDFIUM_LOCK:
-        try:
-            document = pdfium.PdfDocument(stream)
-        except pdfium.PdfiumError as error:
-            if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
-                raise InputError("the PDF is encrypted; save a copy without a password") from error
-            raise InputError("the PDF is damaged or truncated") from error
-        with document:
-            # PDFium rebuilds a broken file and draws whatever is left, which would get a score.
-            stream.seek(max(0, stream.seek(0, 2) - 2**16))
-            _, end_mark, rest = stream.read().rpartition(b"%%EOF")
-            if not end_mark or b" obj" in rest:  # Linearised and updated files have several marks.
-                raise InputError("the PDF is truncated")
-            document.init_forms()
-            yield document
+        if keep and isinstance(stream, io.BufferedReader):
+            yield _last_document.of(stream)
+        else:
+            with _load(stream) as document:
+                yield document
+
+
+@contextmanager
+def _load(stream: BinaryIO) -> Iterator[pdfium.PdfDocument]:
+    try:
+        document = pdfium.PdfDocument(stream)
+    except pdfium.PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise InputError("the PDF is encrypted; save a copy without a password") from error
+        raise InputError("the PDF is damaged or truncated") from error
+    with document:
+        # PDFium rebuilds a broken file and draws whatever is left, which would get a score.
+        stream.seek(max(0, stream.seek(0, 2) - 2**16))
+        _, end_mark, rest = stream.read().rpartition(b"%%EOF")
+        if not end_mark or b" obj" in rest:  # Linearised and updated files have several marks.
+            raise InputError("the PDF is truncated")
+        document.init_forms()
+        yield document
 
 
 def count_pages(stream: BinaryIO) -> int:
@@ -41,10 +95,10 @@ def count_pages(stream: BinaryIO) -> int:
 
 
 def read_page(stream: BinaryIO, number: int) -> Pixels:
-    with _open(stream) as document:
+    with _open(stream, keep=number >= _FIRST_SLOW_PAGE) as document, ExitStack() as opened:
         if number > len(document):
             raise InputError(f"there is no page {number}")
-        page = document[number - 1]
+        page = opened.enter_context(closing(document[number - 1]))
         scale = _scan_resolution(page) or _DRAWN_PIXELS_PER_POINT
         width, height = (round(side * scale) for side in page.get_size())
         check_size(width, height)
