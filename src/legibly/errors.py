@@ -30,6 +30,10 @@ class LimitError(InputError):
     """An input is past one of the stated limits."""
 
 
+class Halt(LegiblyError):
+    """A failure that says nothing about the page at hand, such as a full disk: the run stops."""
+
+
 def require_extra(module: str, extra: str) -> None:
     """Stop with the install command unless the optional `module` is there."""
     if find_spec(module) is None:

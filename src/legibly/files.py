@@ -193,6 +193,8 @@ def _lone_files(path: Path, inputs: Iterable[Path] = ()) -> OutputFolder:
 def check_output(path: Path | None, inputs: Iterable[Path] = ()) -> None:
     """Refuse, before any work is done, a result file that is an input or somebody else's."""
     if path is not None:
+        if path.is_dir():
+            raise UsageError(f"{path} is a folder, and a file name is needed.")
         _lone_files(path, inputs).check(path.resolve().name)
 
 

@@ -12,9 +12,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO, TypeVar, cast
+from typing import Any, BinaryIO, NamedTuple, TypeVar, cast
 
-from legibly.errors import UsageError, explain, require_extra
+from legibly.errors import Halt, InputError, UsageError, explain, require_extra
 
 Item = TypeVar("Item")
 Value = TypeVar("Value")
@@ -44,8 +44,14 @@ def as_path(name: str | os.PathLike[str], *, probe: bool = True) -> Path:
     except (ImportError, ValueError) as error:
         raise UsageError(f"cannot open {name}: {error}") from error
     if probe:  # `is_dir` and its like answer "no" to a wrong key or a dead server.
-        with _reaching(name), suppress(FileNotFoundError):
+        with _reaching(path), suppress(FileNotFoundError):
             store.info(path.path)
+        if isinstance(path, CloudPath):
+            try:
+                with suppress(PermissionError):  # A key may be good for one folder alone.
+                    store.info(path.drive)
+            except FileNotFoundError:
+                raise InputError(f"{name}: there is no bucket {path.drive}") from None
     return cast(Path, path)
 
 
@@ -53,22 +59,32 @@ def is_remote(path: Path) -> bool:
     return not isinstance(path, Path)
 
 
-def list_folder(folder: Path) -> tuple[list[str], set[str]]:
-    """The names in a folder, and those of them that are folders."""
+class Listing(NamedTuple):
+    names: list[str]
+    folders: set[str]
+    """Those of the names that are folders."""
+    pathless: list[str]
+    """Keys that no path can name: under a doubled slash, or an object with a folder's name."""
+
+
+def list_folder(folder: Path) -> Listing:
     if not is_remote(folder):
         with os.scandir(folder) as entries:
             kinds = {entry.name: entry.is_dir() for entry in entries}
-    else:
-        store, key = _store(folder)
-        with _reaching(folder):
-            listing = store.ls(key, detail=True)
-        kinds = {
-            name: entry["type"] == "directory"
-            for entry in listing
-            # Some tools mark a folder with an empty object of the same name.
-            if (name := entry["name"].removeprefix(key).strip("/"))
-        }
-    return list(kinds), {name for name, is_folder in kinds.items() if is_folder}
+        return Listing(list(kinds), {name for name in kinds if kinds[name]}, [])
+    store, key = _store(folder)
+    with _reaching(folder):
+        found = store.ls(key, detail=True)
+    named = [(entry["name"].removeprefix(key).strip("/"), entry) for entry in found]
+    folders = {name for name, entry in named if entry["type"] == "directory"}
+    # Some tools mark a folder with an empty object of the same name.
+    files = {
+        name
+        for name, entry in named
+        if entry["type"] != "directory" and (entry["size"] or name not in folders)
+    }
+    pathless = sorted((files & folders) | (folders & {""}))
+    return Listing(list((files | folders) - {""}), folders, pathless)
 
 
 def open_binary(path: Path, *, peek: bool = False) -> BinaryIO:
@@ -130,11 +146,19 @@ def _store(path: Any) -> tuple[Any, str]:
 
 
 @contextmanager
-def _reaching(path: object) -> Iterator[None]:
-    """Each store's client has errors of its own. Here they become what a disk would raise."""
+def _reaching(path: Any) -> Iterator[None]:
+    """Each store's client has errors of its own. Here they become what a disk would raise.
+
+    If the file's folder fails too, the fault lies with the store or the key, and not the file.
+    """
     try:
         yield
     except FileNotFoundError as error:
         raise FileNotFoundError(2, "No such file or directory", str(path)) from error
     except Exception as error:
+        try:
+            with suppress(FileNotFoundError):
+                path.fs.info(path.parent.path)
+        except Exception:
+            raise Halt(f"cannot reach {path}: {explain(error)}") from error
         raise OSError(5, explain(error), str(path)) from error

@@ -1,12 +1,17 @@
 import csv
 import io
 import os
+import re
 import shutil
+import socket
 import subprocess
 import sys
 
 import pytest
 
+from legibly.batch.cluster import _run_there, _Setting
+from legibly.dataset import find_pages
+from legibly.errors import Halt
 from legibly.image import encode, read_image, shrink
 
 
@@ -70,7 +75,8 @@ def test_results_on_s3_replace_only_their_own_kind(cli, s3, pages):
     score = "score", "s3://archive/pages/2.jpg", "-o"
     assert [cli(*score, "s3://archive/scores.csv").returncode for _ in range(2)] == [0, 0]
     assert "did not write" in cli(*score, "s3://archive/pages/2.txt").stderr
-    assert cli(*score, "s3://misspelt/scores.csv").returncode == 3
+    assert "is a folder" in cli(*score, "s3://archive/pages").stderr
+    assert "there is no bucket misspelt" in cli(*score, "s3://misspelt/scores.csv").stderr
     assert not s3.exists("misspelt")
 
 
@@ -112,7 +118,8 @@ def test_a_lost_scheduler_stops_the_run_and_blames_no_page(start_cluster, many):
     client, first = started(address)
     scheduler.kill()
     rest, stderr = client.communicate(timeout=120)
-    assert (client.returncode, stderr.decode()[:25]) == (3, "error: lost the scheduler")
+    [message] = stderr.decode().splitlines()
+    assert (client.returncode, message[:25]) == (3, "error: lost the scheduler")
     assert not any(row["error"] for row in rows((first + rest).decode()))
 
 
@@ -130,3 +137,32 @@ def test_a_folder_that_workers_cannot_see_is_refused(cli, cluster, pages):
     only_mine = "/proc/self/cwd/pages/sub folder"
     done = cli("score", only_mine, "--cluster", cluster[0], cwd=pages.parent)
     assert (done.returncode, f"cannot see {only_mine}" in done.stderr) == (2, True)
+
+
+def test_a_late_worker_with_an_output_folder_of_its_own_stops_the_run(tmp_path):
+    setting = _Setting.of([], tmp_path / "out")
+    assert _run_there(setting, int) == 0
+    shutil.rmtree(tmp_path / "out")
+    _Setting.of([], tmp_path / "out")
+    with pytest.raises(Halt, match="cannot see"):
+        _run_there(setting, int)
+
+
+def test_a_worker_without_access_to_the_store_stops_the_run(cli, start_cluster, many, monkeypatch):
+    with socket.socket() as unheard, monkeypatch.context() as patch:
+        unheard.bind(("127.0.0.1", 0))
+        patch.setenv("AWS_ENDPOINT_URL", f"http://127.0.0.1:{unheard.getsockname()[1]}")
+        patch.setenv("AWS_MAX_ATTEMPTS", "1")
+        address, *_ = start_cluster(1)
+        patch.undo()
+        done = cli("score", "s3://archive/many", "--cluster", address, "--format", "csv")
+    assert (done.returncode, rows(done.stdout)) == (3, [])
+    assert re.match("error: a worker on .*: cannot reach s3://archive/many", done.stderr)
+
+
+def test_keys_that_no_path_names_get_a_row(s3):
+    s3.pipe({f"archive/odd/{key}": b"x" for key in ("a//b.jpg", "x", "x/y.jpg", "marked/c.jpg")})
+    s3.call_s3("put_object", Bucket="archive", Key="odd/marked/", Body=b"")
+    errors = {page.name: page.error for page in find_pages(["s3://archive/odd"])}
+    assert list(errors) == ["x", "a/", "marked/c.jpg", "x/y.jpg"]
+    assert "doubled slash" in errors["a/"]

@@ -1,3 +1,4 @@
+import errno
 import os
 import signal
 import subprocess
@@ -15,6 +16,7 @@ import psutil
 import pytest
 
 from legibly.batch import Failure, Processes, run
+from legibly.errors import Halt
 
 
 def test_results_come_in_order_and_an_error_is_a_row():
@@ -80,3 +82,11 @@ def test_stopping_the_command_leaves_no_worker(stop, code, examples, tmp_path):
     assert process.returncode == code
     assert b"Traceback" not in stderr
     assert not (tmp_path / "out.csv").exists()
+
+
+def test_a_full_disk_stops_the_run():
+    def write(number):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    with pytest.raises(Halt, match="No space"):
+        list(run(write, range(9), jobs=1))

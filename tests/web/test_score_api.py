@@ -13,6 +13,7 @@ import time
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from urllib.request import HTTPError, ProxyHandler, build_opener
 
 import httpx
 import numpy as np
@@ -23,6 +24,7 @@ from prometheus_client.parser import text_string_to_metric_families
 import legibly
 from legibly.enhance import enhance
 from legibly.image import read_image
+from legibly.web import guard
 
 
 @pytest.fixture
@@ -136,9 +138,25 @@ def test_overload_is_refused_at_once_and_clients_that_leave_free_their_places(se
         wait_until(lambda: metric(client, "legibly_requests_in_progress") == 4)
         reply = client.post("/score", content=bytes(5_000_000))
         assert (reply.status_code, reply.headers["retry-after"]) == (503, "1")
+        with pytest.raises(
+            HTTPError, match="503"
+        ):  # It sends all before it reads, and then closes.
+            build_opener(ProxyHandler({})).open(f"{service.url}/score", bytes(20_000_000))
         assert client.get("/health").json()["status"] == "ok"
     wait_until(lambda: metric(client, "legibly_requests_in_progress") == 0)
-    assert metric(client, "legibly_requests_total", route="/score", status="503") == refused + 1
+    assert metric(client, "legibly_requests_total", route="/score", status="503") == refused + 2
+
+
+def test_a_client_that_does_not_read_loses_its_place(service, client, examples, monkeypatch):
+    monkeypatch.setattr(guard, "_UNREAD_REPLY_S", 0.5)
+    document = pdf_of(*[(examples / "letter.jpg").read_bytes()] * 8)
+    with socket.socket() as deaf:
+        deaf.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+        deaf.connect(("127.0.0.1", service.port))
+        head = f"POST /enhance?colour=true HTTP/1.1\r\nhost: a\r\ncontent-length: {len(document)}"
+        deaf.sendall(head.encode() + b"\r\n\r\n" + document)
+        assert deaf.recv(12) == b"HTTP/1.1 200"
+        wait_until(lambda: metric(client, "legibly_requests_in_progress") == 0)
 
 
 def test_a_killed_worker_costs_no_request(client, pool, receipt):
@@ -152,7 +170,7 @@ def test_a_killed_worker_costs_no_request(client, pool, receipt):
     assert metric(client, "legibly_pages_total", verdict="accept") == scored + 24
 
 
-def test_on_the_network_the_command_wants_its_token_over_https(receipt):
+def test_on_the_network_the_command_wants_its_token_over_https_and_stops_tidily(receipt):
     command = [sys.executable, "-m", "legibly", "serve", "--host", "0.0.0.0", "--port", "0", "-j1"]
     process = subprocess.Popen(
         command,
@@ -177,6 +195,14 @@ def test_on_the_network_the_command_wants_its_token_over_https(receipt):
             assert codes == [401, 403, 200]
             paths = "/", f"/?token={token}", "/metrics", "/health", "/docs"
             assert [http.get(path).status_code for path in paths] == [401, 200, 401, 200, 200]
+
+            http.params, http.timeout = {"token": token}, 60
+            with ThreadPoolExecutor(1) as thread:
+                long = thread.submit(http.post, "/enhance", content=pdf_of(*[receipt] * 300))
+                wait_until(lambda: metric(http, "legibly_requests_in_progress"))
+                process.send_signal(signal.SIGTERM)
+            assert long.result().status_code == 503
+            process.wait(30)
     finally:
         process.send_signal(signal.SIGINT)
         _, stderr = process.communicate(timeout=30)

@@ -10,6 +10,8 @@ from legibly.image import encode, read_image, shrink
 
 expect.set_options(timeout=40_000)
 
+FAKE_CAMERA = "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"
+
 
 @pytest.fixture
 def visit(service):
@@ -53,8 +55,7 @@ def test_the_photo_is_taken_only_once_the_page_is_sharp(visit, launch_chromium, 
         encode(cv2.cvtColor(each, cv2.COLOR_GRAY2RGB), "jpeg", 80) for each in (blurred, sharp)
     ]
     (film := tmp_path / "page.mjpeg").write_bytes(frames[0] * 120 + frames[1] * 240)
-    flags = "--use-fake-ui-for-media-stream", "--use-fake-device-for-media-stream"
-    with launch_chromium(*flags, f"--use-file-for-fake-video-capture={film}") as chromium:
+    with launch_chromium(*FAKE_CAMERA, f"--use-file-for-fake-video-capture={film}") as chromium:
         page, stills = visit(chromium), []
         page.on("request", lambda sent: sent.url.endswith("/score") and stills.append(sent))
         page.get_by_role("button", name="Use the camera").click()
@@ -71,3 +72,14 @@ def test_a_camera_that_is_refused_is_explained(visit, browser):
     page = visit(browser)
     page.get_by_role("button", name="Use the camera").click()
     expect(page.locator("#status")).to_contain_text("The camera cannot be used")
+
+
+def test_close_and_the_shutter_work_while_the_server_hangs(visit, launch_chromium):
+    with launch_chromium(*FAKE_CAMERA) as chromium:
+        page = visit(chromium)
+        page.route("**/frame?*", lambda _: None)
+        for button in ("Close", "Take the photo now"):
+            with page.expect_request("**/frame?*"):
+                page.get_by_role("button", name="Use the camera").click()
+            page.get_by_role("button", name=button).click()
+        expect(page.get_by_role("link", name="Save as taken")).to_be_visible()

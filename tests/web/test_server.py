@@ -10,7 +10,8 @@ from fastapi import Request
 
 from legibly.errors import InputError, LimitError, UsageError
 from legibly.web import tls
-from legibly.web.app import MAX_UPLOAD_BYTES, create_app
+from legibly.web.app import create_app
+from legibly.web.guard import MAX_UPLOAD_BYTES
 from legibly.web.server import Server
 from legibly.web.tokens import check_token, new_token
 

@@ -2,30 +2,35 @@
 
 import logging
 import os
+import platform
+import secrets
 import threading
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Future
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import Any
+from typing import Any, Self
 
 from legibly import __version__
 from legibly.batch.pool import Pool, Task
-from legibly.errors import LegiblyError, UsageError, explain, require_extra
+from legibly.errors import Halt, UsageError, explain, require_extra
+from legibly.files import write_atomic
 from legibly.paths import is_remote
 
 _CONNECT_S = 10
 _FIRST_WORKER_S = 60
 _RECOUNT_S = 5
+_INPUTS_CHECKED = 10
 
 
 class Cluster(Pool):
     """Workers run each task in this process's working folder, if they have it.
 
-    It checks that they see the local ones among `inputs` and the `output` folder: if not, results
+    They must see the local ones among `inputs` and the `output` folder: if not, results
     would end up on their own disks.
     """
 
@@ -35,8 +40,9 @@ class Cluster(Pool):
         require_extra("distributed", "cluster")
         from distributed import Client
 
-        self._address, self._folder = address, Path.cwd()
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # It logs what it also raises.
+        self._address = address
+        for name in ("distributed", "distributed.client"):  # They log what they also raise.
+            logging.getLogger(name).setLevel(logging.CRITICAL)
         try:
             self._client: Any = Client(address, timeout=_CONNECT_S)
         except Exception as error:
@@ -47,29 +53,13 @@ class Cluster(Pool):
             raise UsageError(f"{address} has no workers. Run: dask worker {address}") from None
         self._executor = self._client.get_executor(pure=False)
         self._threads, self._counted_at = 1, -float("inf")
-        self._check_workers([path for path in inputs if not is_remote(path)], output)
-
-    def _check_workers(self, inputs: list[Path], output: Path | None) -> None:
-        wanted = {path: path.absolute() for path in inputs if path.exists()}
-        with _marker_near(output) as marker:
-            if output and marker:
-                wanted[output] = marker
-            try:
-                answers = self._client.run(_look_around, list(wanted.values()))
-            except Exception as error:
-                raise UsageError(
-                    f"every worker needs legibly {__version__} installed: {explain(error)}"
-                ) from error
-        for worker, (version, found) in answers.items():
-            if version != __version__:
-                raise UsageError(
-                    f"worker {worker} has legibly {version}, and this is {__version__}"
-                )
-            if unseen := [path for path, seen in zip(wanted, found, strict=True) if not seen]:
-                raise UsageError(
-                    f"worker {worker} cannot see {unseen[0]}. Mount it at the same place on every "
-                    "machine, or use a URL such as s3://."
-                )
+        self._setting = _Setting.of(inputs, output)
+        try:
+            self._client.run(self._setting.check)
+        except Halt as error:
+            raise UsageError(str(error)) from error
+        except Exception as error:
+            raise UsageError(f"every worker needs legibly installed: {explain(error)}") from error
 
     def workers(self) -> int:
         """Counted anew from time to time, since clusters grow."""
@@ -82,7 +72,7 @@ class Cluster(Pool):
     def submit(self, task: Task) -> Future[Any]:
         with self._connected():
             # One opaque callable: Dask would search lists and tuples for tasks of its own.
-            call = partial(_run_there, __version__, self._folder, task)
+            call = partial(_run_there, self._setting, task)
             return self._executor.submit(call)  # type: ignore[no-any-return]
 
     def wait(self, future: Future[Any]) -> BaseException | None:
@@ -90,9 +80,12 @@ class Cluster(Pool):
 
         with self._connected():
             error = future.exception()
-        if isinstance(error, UsageError):
-            raise error
-        return BrokenExecutor() if isinstance(error, KilledWorker) else error
+        if isinstance(error, KilledWorker):
+            return BrokenExecutor()
+        # A task catches its pages' errors, so any other is the cluster's.
+        return error and (
+            error if isinstance(error, Halt) else Halt(f"a worker failed: {explain(error)}")
+        )
 
     def abandon(self, futures: list[Future[Any]]) -> None:
         """The scheduler drops a client's tasks when it leaves."""
@@ -102,26 +95,47 @@ class Cluster(Pool):
         try:
             yield
         except (CancelledError, OSError, RuntimeError) as error:
-            raise LegiblyError(
+            raise Halt(
                 f"lost the scheduler at {self._address}. Run the command again to resume."
             ) from error
 
 
-@contextmanager
-def _marker_near(output: Path | None) -> Iterator[Path | None]:
-    """A new file on the disk of a local folder, which need not exist yet."""
-    if output is None or is_remote(output):
-        yield None
-        return
-    nearest = next(
-        each for each in (output.absolute(), *output.absolute().parents) if each.is_dir()
-    )
-    with NamedTemporaryFile(dir=nearest, prefix=".legibly-") as marker:
-        yield Path(marker.name)
+@dataclass(frozen=True)
+class _Setting:
+    """What a worker must share with the client. Each task checks it, as workers join late."""
+
+    version: str
+    folder: Path
+    inputs: list[Path]
+    marker: tuple[Path, bytes] | None
+    """A file in the output folder. A worker's own folder of that name would have another."""
+
+    @classmethod
+    def of(cls, inputs: Iterable[Path], output: Path | None) -> Self:
+        local = (path.absolute() for path in inputs if not is_remote(path) and path.exists())
+        marker = None
+        if output and not is_remote(output):
+            if not (path := output.absolute() / ".legibly" / "place").exists():
+                write_atomic(path, secrets.token_hex())
+            marker = path, path.read_bytes()
+        return cls(__version__, Path.cwd(), list(islice(local, _INPUTS_CHECKED)), marker)
+
+    def check(self) -> None:
+        if self.version != __version__:
+            raise Halt(f"{_worker()} has legibly {__version__}, and the client {self.version}")
+        unseen = [path for path in self.inputs if not path.exists()]
+        if self.marker:
+            path, content = self.marker
+            unseen += [path.parents[1]] * (not path.is_file() or path.read_bytes() != content)
+        if unseen:
+            raise Halt(
+                f"{_worker()} cannot see {unseen[0]}. Mount it at the same place on every machine, "
+                "or use a URL such as s3://."
+            )
 
 
-def _look_around(paths: list[Path]) -> tuple[str, list[bool]]:
-    return __version__, [path.exists() for path in paths]
+def _worker() -> str:
+    return f"a worker on {platform.node()}"
 
 
 class _WorkingFolder:
@@ -155,11 +169,13 @@ class _WorkingFolder:
 _working_folder = _WorkingFolder()
 
 
-def _run_there(version: str, folder: Path, task: Task) -> Any:
+def _run_there(setting: _Setting, task: Task) -> Any:
     import cv2
 
-    if version != __version__:  # This worker joined after the check.
-        raise UsageError(f"a worker has legibly {__version__}, and the client has {version}")
+    setting.check()
     cv2.setNumThreads(1)
-    with _working_folder.entered(folder):
-        return task()
+    with _working_folder.entered(setting.folder):
+        try:
+            return task()
+        except Halt as error:
+            raise Halt(f"{_worker()}: {error}") from None

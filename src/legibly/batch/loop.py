@@ -1,5 +1,6 @@
 """The loop: ordered, streaming, bounded in memory, and safe from crashing workers."""
 
+import errno
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -10,7 +11,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from legibly.batch.pool import Jobs, Pool, Processes
-from legibly.errors import explain
+from legibly.errors import Halt, explain
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -66,7 +67,7 @@ def _run_on(
             if not pending:
                 return
             chunk, future = pending[0]
-            if pool.wait(future):
+            if _failure_of(pool, future):
                 recovering = True
                 yield from ((item, _run_alone(pool, function, item)) for item in chunk)
             else:
@@ -79,10 +80,16 @@ def _run_on(
         pool.abandon([future for _, future in pending])
 
 
+def _failure_of(pool: Pool, future: Future[Any]) -> BaseException | None:
+    if isinstance(error := pool.wait(future), Halt):
+        raise error
+    return error
+
+
 def _run_alone(pool: Pool, function: Callable[[Item], Result], item: Item) -> Result | Failure:
     """A crash takes innocent work with it. Run alone, only the culprit fails again."""
     future = pool.submit_alone(partial(_run_chunk, function, [item]))
-    if isinstance(error := pool.wait(future), BrokenExecutor):
+    if isinstance(error := _failure_of(pool, future), BrokenExecutor):
         return Failure("the worker crashed, or was killed for lack of memory")
     return Failure(explain(error)) if error else future.result()[0][0]
 
@@ -95,6 +102,10 @@ def _run_chunk(
     for item in chunk:
         try:
             results.append(function(item))
+        except Halt:
+            raise
         except (Exception, SystemExit) as error:
+            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+                raise Halt(explain(error)) from error
             results.append(Failure(explain(error)))
     return results, time.perf_counter() - start

@@ -1,6 +1,7 @@
 """`legibly serve`."""
 
 import os
+import re
 from typing import Annotated
 
 from typer import Option, echo
@@ -8,7 +9,6 @@ from typer import Option, echo
 from legibly.cli import options
 
 TOKEN_VARIABLE = "LEGIBLY_TOKEN"
-_SHORTEST_TOKEN = 16
 
 
 def command(
@@ -32,8 +32,6 @@ def command(
 
     Beyond this machine, requests need a token: $LEGIBLY_TOKEN, or else a new one that is shown.
     """
-    from urllib.parse import quote
-
     from legibly import batch
     from legibly.cli.output import note
     from legibly.errors import UsageError
@@ -44,8 +42,8 @@ def command(
     from legibly.web.tokens import new_token
 
     given = os.environ.get(TOKEN_VARIABLE, "").strip()
-    if given and (len(given) < _SHORTEST_TOKEN or not given.isascii()):
-        raise UsageError(f"${TOKEN_VARIABLE} needs at least {_SHORTEST_TOKEN} ASCII characters")
+    if given and not re.fullmatch(r"[\w.~+/=-]{16,}", given, re.ASCII):
+        raise UsageError(f"${TOKEN_VARIABLE} needs 16 or more letters, digits or any of -._~+/=")
     token = given or (new_token() if on_network(host) else None)
     fitted = Calibration.load(calibration) if calibration else None
     predictor = Predictor(engine.lower(), min_accuracy, fitted)
@@ -55,7 +53,7 @@ def command(
         if given:  # Output ends up in logs, where a lasting secret does not belong.
             echo(f"Page: {server.url}/?token=${TOKEN_VARIABLE}")
         else:
-            echo(server.invitation("Page", f"/?token={quote(token)}" if token else "/"))
+            echo(server.invitation("Page", f"/?token={token}" if token else "/"))
         if token and not given:
             echo(f"Token: {token}")
         note(f"The API is described at {server.url}/docs. Ctrl-C stops.")

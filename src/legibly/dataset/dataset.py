@@ -17,6 +17,7 @@ from legibly.paths import as_path, look_ahead
 
 _Key = tuple[str, int]
 
+_UNTIDY_PATH = re.compile(r"\\|//|\./|/\.?$")
 _SUMMARY_ROW = re.compile(r"(grand )?totals?|sum|mean|average|median", re.IGNORECASE)
 
 
@@ -156,7 +157,9 @@ def _with_clean_keys(table: Table) -> Table:
     for index, row in enumerate(table.rows, start=1):
         if not row["file_name"]:
             raise InputError(f"{table.name}: data row {index} has no file_name")
-        rows.append(row | {"file_name": str(PurePosixPath(row["file_name"].replace("\\", "/")))})
+        if _UNTIDY_PATH.search(name := row["file_name"]):
+            name = str(PurePosixPath(name.replace("\\", "/")))
+        rows.append(row | {"file_name": name})
     # Taken for a page, a spreadsheet's total would outweigh every other row in a correlation.
     while rows and _SUMMARY_ROW.fullmatch(rows[-1]["file_name"].rstrip(": ")):
         rows.pop()

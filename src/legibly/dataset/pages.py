@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, count
 from pathlib import Path
@@ -95,10 +96,14 @@ def find_pages(
 def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
     closed = closed | {str(folder.resolve())}  # A link back to a parent would never end.
     try:
-        names, subfolders = list_folder(folder)
+        names, subfolders, pathless = list_folder(folder)
     except OSError as error:
         yield Page(folder, prefix or ".", prefix or ".", error=explain(error))
         return
+    for name in pathless:
+        cause = "a folder has the same name" if name else "the keys below have a doubled slash"
+        below = f"{prefix}/{name}".lstrip("/") or "."
+        yield Page(folder / name, below, below, error=f"{folder}/{name}: {cause}. Rename them")
     names = sorted(sorted(name for name in names if name[0] != "."), key=natural_key)
 
     def examine(name: str) -> tuple[str, Path, Count | None]:
@@ -116,10 +121,10 @@ def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
 
 
 def _is_image(path: Path) -> bool:
-    if not (is_remote(path) or (path.is_file() and os.access(path, os.R_OK))):
-        return False
-    with open_binary(path, peek=True) as stream:
-        return image_format(stream.read(HEAD_BYTES)) is not None
+    if is_remote(path) or path.is_file():  # Opening a pipe would wait for ever.
+        with suppress(OSError), open_binary(path, peek=True) as stream:
+            return image_format(stream.read(HEAD_BYTES)) is not None
+    return False
 
 
 def pages_of(path: Path, name: str, counted: Count, stems: Stems) -> Iterator[Page]:

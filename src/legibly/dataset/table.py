@@ -6,6 +6,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,6 +54,8 @@ class Table:
     def numbers(self, name: str) -> list[float]:
         """A column as floats, NaN where empty. Reads decimal commas, and 85% as 0.85."""
         cells = ["" if cell is None else str(cell) for cell in self.column(name)]
+        with suppress(ValueError):  # The usual case, and much faster.
+            return list(map(float, cells))
         with_comma = [cell for cell in cells if "," in cell]
         if with_comma and all(re.match(r"-?[1-9]\d{0,2},\d{3}(?!\d)", c) for c in with_comma):
             raise InputError(

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from legibly.errors import InputError, UsageError
+from legibly.errors import Halt, InputError, UsageError
 from legibly.image import raster
 from legibly.image.formats import HEAD_BYTES, image_format
 from legibly.image.pixels import Pixels, from_array, to_grey
@@ -82,6 +82,8 @@ def _explained(name: object) -> Iterator[None]:
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="PIL")  # Odd metadata; the pixels decide.
             yield
+    except Halt:
+        raise
     except InputError as error:
         raise type(error)(f"{prefix}{error}") from error
     except MemoryError as error:

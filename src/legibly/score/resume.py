@@ -15,6 +15,7 @@ Stamped = tuple[str, Result]
 """A result, with the `stamp` that its file had."""
 
 _SAVE_EVERY_S = 1.0
+_ABANDONED_S = 30 * 24 * 3600
 
 
 class Checkpoint:
@@ -32,6 +33,9 @@ class Checkpoint:
 
     def __enter__(self) -> Self:
         with suppress(OSError):
+            for each in cache_folder("unfinished").iterdir():
+                if each.stat().st_mtime < time.time() - _ABANDONED_S:
+                    each.unlink()
             self._resuming = (cache_folder("unfinished") / self._name).exists()
         return self
 

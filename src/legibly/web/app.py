@@ -1,4 +1,4 @@
-"""The one application factory: error replies, headers, the upload limit, static files and docs."""
+"""The one application factory: error replies, pages, static files and docs."""
 
 from pathlib import Path
 
@@ -7,25 +7,14 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
 from jinja2 import Environment, PackageLoader
-from starlette.datastructures import Headers, MutableHeaders
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp
 
 from legibly import __version__
 from legibly.errors import LegiblyError, LimitError, UsageError, explain
-
-MAX_UPLOAD_BYTES = 100 * 2**20
+from legibly.web.guard import MAX_UPLOAD_BYTES, guarded, too_large
 
 _STYLE_SHEET = Path(__file__).parents[1] / "report" / "templates" / "style.css"
 _TEMPLATES = Environment(loader=PackageLoader("legibly.web"), autoescape=True)
-_SECURITY_HEADERS = {
-    "content-security-policy": (
-        "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; "
-        "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-    ),
-    "referrer-policy": "no-referrer",  # links carry tokens
-    "x-content-type-options": "nosniff",
-    "cache-control": "no-store",
-}
 
 
 def create_app(title: str, description: str, static: Path | None = None) -> FastAPI:
@@ -46,7 +35,7 @@ def create_app(title: str, description: str, static: Path | None = None) -> Fast
     reply_with(app, LegiblyError, 422)
     reply_with(app, UsageError, 400)
     reply_with(app, LimitError, 413)
-    app.add_exception_handler(413, lambda _request, _error: _too_large())
+    app.add_exception_handler(413, lambda _request, _error: too_large())
 
     @app.exception_handler(RequestValidationError)
     async def invalid(_: Request, error: RequestValidationError) -> JSONResponse:
@@ -79,25 +68,7 @@ def reply_with(app: FastAPI, kind: type[Exception], status: int) -> None:
     app.add_exception_handler(kind, reply)
 
 
-def _too_large() -> JSONResponse:
-    return JSONResponse({"detail": f"the upload is larger than {MAX_UPLOAD_BYTES >> 20} MB"}, 413)
-
-
 class _App(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
-        """Wrap the whole stack, so that the replies of its outer layers get the headers too."""
-        inner = super().build_middleware_stack()
-
-        async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-            async def send_with_headers(message: Message) -> None:
-                if message["type"] == "http.response.start":
-                    headers = MutableHeaders(scope=message)
-                    for name, value in _SECURITY_HEADERS.items():
-                        headers.setdefault(name, value)
-                await send(message)
-
-            size = Headers(scope=scope).get("content-length", 0) if scope["type"] == "http" else 0
-            app = _too_large() if int(size) > MAX_UPLOAD_BYTES else inner
-            await app(scope, receive, send_with_headers)
-
-        return guarded
+        """Around the whole stack, so that the replies of its outer layers are guarded too."""
+        return guarded(super().build_middleware_stack())

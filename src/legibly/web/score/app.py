@@ -16,7 +16,7 @@ from legibly import __version__, batch
 from legibly.dataset import Page, Row
 from legibly.dataset.table import json_text
 from legibly.enhance.folder import enhance_pages
-from legibly.errors import InputError, LimitError, UsageError
+from legibly.errors import Halt, InputError, LimitError, UsageError
 from legibly.files import OutputFolder
 from legibly.image.pixels import PAST_THE_LIMIT
 from legibly.score.assess import assess_pages, method_for_pages
@@ -29,7 +29,7 @@ from legibly.web.app import create_app, html_page, reply_with
 from legibly.web.score.desk import Desk
 from legibly.web.score.enhanced import Packing, enhanced_reply
 from legibly.web.score.metrics import Metrics
-from legibly.web.score.uploads import MAX_PAGES, Upload
+from legibly.web.score.uploads import Upload
 from legibly.web.tokens import check_token
 
 _STATIC = Path(__file__).with_name("static")
@@ -46,7 +46,7 @@ _TAKES_PAGES: dict[str, Any] = {
         }
     },
     "responses": {
-        413: {"description": f"Over 100 MB, {MAX_PAGES} pages, or 300 megapixels a page."},
+        413: {"description": "Too many bytes, pages or pixels. The reply names the limit."},
         422: {"description": "No page could be read, or a parameter is wrong."},
         503: {"description": "Busy. Try again after the seconds in Retry-After."},
     },
@@ -73,7 +73,8 @@ def scoring_app(
     """`predictor` holds the defaults. Past `capacity` requests in progress, the reply is 503."""
     app = create_app("legibly", "Scores and enhances images of documents.", _STATIC)
     reply_with(app, ClientDisconnect, 499)
-    reply_with(app, OSError, 507)
+    for disk_full in (OSError, Halt):
+        reply_with(app, disk_full, 507)
     desk = Desk(pool, capacity)
     metrics = Metrics(lambda: desk.in_progress, desk.capacity)
     app.add_middleware(metrics.around)
@@ -137,6 +138,8 @@ def scoring_app(
         ] = 1,
     ) -> FrameReply:
         """A camera's preview frame: its result, one hint, and whether to take the photo now."""
+        if len(upload.names) > 1:
+            raise UsageError("send one frame at a time")
         result, *_ = await scored(
             request, upload, Method("legibly", replace(predictor, crops=PREVIEW_CROPS))
         )
@@ -170,7 +173,7 @@ def _guard(expected: str) -> Any:
             raise HTTPException(
                 401, "send the token as `Authorization: Bearer ...`", {"WWW-Authenticate": "Bearer"}
             )
-        check_token(given, expected)
+        check_token(given.replace(" ", "+"), expected)  # A pasted link turns one into the other.
 
     return check
 
@@ -197,7 +200,8 @@ def _enhance(
 def _require_a_page(errors: list[str | None]) -> None:
     if all(errors):
         causes = "; ".join(map(str, list(dict.fromkeys(errors))[:3]))
-        raise (LimitError if causes.endswith(PAST_THE_LIMIT) else InputError)(causes)
+        too_large = all(str(error).endswith(PAST_THE_LIMIT) for error in errors)
+        raise (LimitError if too_large else InputError)(causes)
 
 
 def _json(results: list[Result]) -> Response:

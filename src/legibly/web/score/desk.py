@@ -29,11 +29,13 @@ class Desk:
     async def admit(self, request: Request) -> AsyncIterator[Upload]:
         """Refuses before the body is read. The files are gone once the reply is sent."""
         if self.in_progress >= self.capacity:
-            raise HTTPException(503, "the service is busy; try again", {"Retry-After": "1"})
+            raise _come_back("busy")
         self.in_progress += 1
         try:
             with TemporaryDirectory(dir=self.pool.scratch, ignore_cleanup_errors=True) as folder:
                 yield await receive(request, Path(folder))
+        except asyncio.CancelledError:
+            raise _come_back("stopping") from None
         finally:
             self.in_progress -= 1
 
@@ -56,3 +58,7 @@ class Desk:
             return values
         finally:
             leaving.cancel()
+
+
+def _come_back(state: str) -> HTTPException:
+    return HTTPException(503, f"the service is {state}; try again", {"Retry-After": "1"})

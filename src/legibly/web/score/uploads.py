@@ -1,6 +1,7 @@
 """From a request's body to files in a private folder, and from those to pages."""
 
 import asyncio
+import logging
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,7 +21,10 @@ from legibly.image.formats import HEAD_BYTES
 MAX_PAGES = 1000
 
 _STALLED_S = 20
+_TOO_MANY = f"the upload has more than {MAX_PAGES} pages"
 _NAMELESS = "page"
+
+logging.getLogger("python_multipart").setLevel(logging.CRITICAL)  # The client is told.
 
 
 @dataclass(frozen=True)
@@ -37,7 +41,7 @@ class Upload:
             for path, count in batch.run(count_or_explain, paged, jobs=pool)
         }
         if sum(counts.get(path, (1,))[0] for path in self.names) > MAX_PAGES:
-            raise LimitError(f"the upload has more than {MAX_PAGES} pages")
+            raise LimitError(_TOO_MANY)
         stems = Stems()
         return [
             page
@@ -72,7 +76,7 @@ async def _receive_form(request: Request, kind: str, folder: Path) -> dict[Path,
         name = upload_label((file.file_name or b"").decode(errors="replace"))
         names[Path(os.fsdecode(file.actual_file_name or b""))] = name or None
         if len(names) > MAX_PAGES:
-            raise LimitError(f"the upload has more than {MAX_PAGES} pages")
+            raise LimitError(_TOO_MANY)
 
     def refuse(_: object) -> None:
         raise InputError("each part of the form must be a file. Settings go in the query string")

@@ -26,7 +26,8 @@ export async function join(invitation) {
       const name = $("name").value.trim();
       $("start").disabled = true;
       try {
-        const me = known.find((each) => each.name === name) ?? (await call("POST", path, { name, attempt }));
+        const me =
+          known.find((each) => each.name === name) ?? (await call("POST", path, { name, attempt }));
         if (!known.includes(me)) {
           localStorage.setItem(invitation, JSON.stringify([{ name, ...me }, ...known]));
         }

@@ -11,6 +11,8 @@ const STEADY_FRAMES = 4;
 const MOST_DRIFT = 0.02; // Of the frame's size, while the frames count as steady.
 const HINT_FRAMES = 3; // A new hint must hold for so many frames, or it would flicker.
 const STALE_MS = 50;
+const FRAME_TIMEOUT_MS = 4000;
+const STILL_TIMEOUT_MS = 60_000;
 const RETAKES = 2;
 
 const camera = new Camera($("preview"));
@@ -18,6 +20,31 @@ const canvas = document.createElement("canvas");
 
 function say(hint) {
   if ($("hint").textContent !== hint) $("hint").textContent = hint;
+}
+
+function clear(hint) {
+  say(hint);
+  $("overlay").replaceChildren();
+  $("viewfinder").classList.remove("ready");
+  $("steady").value = 0;
+}
+
+/** One opening of the camera. The shutter and Close do not wait for the server. */
+class Session {
+  isOpen = true;
+  shutterPressed = false;
+
+  request(timeoutMs) {
+    const controller = new AbortController();
+    setTimeout(() => controller.abort(), timeoutMs);
+    this.latest = controller;
+    return controller.signal;
+  }
+
+  end(how) {
+    Object.assign(this, how);
+    this.latest?.abort();
+  }
 }
 
 async function newestFrame() {
@@ -34,12 +61,16 @@ async function newestFrame() {
 
 // One request at a time, so a slow link skips frames. The next frame is encoded while the reply is
 // on its way, timed to be ready as it comes, and thrown away if it has had to wait.
-async function* judgedFrames() {
+async function* judgedFrames(session) {
   let [frame, replyMs] = [await newestFrame(), 0];
   for (;;) {
     if (performance.now() > frame.time + frame.encodingMs + STALE_MS) frame = await newestFrame();
     const sent = performance.now();
-    const reply = sendOnce(`/frame?still_scale=${stillScale()}`, frame.jpeg);
+    const reply = sendOnce(
+      `/frame?still_scale=${stillScale()}`,
+      frame.jpeg,
+      session.request(FRAME_TIMEOUT_MS),
+    );
     const judged = reply.then((answer) => answer.json());
     const next = Promise.race([judged, pause(replyMs - frame.encodingMs)]).then(newestFrame);
     next.catch(() => {}); // It fails with `judged`, whose error is the one to tell.
@@ -79,7 +110,7 @@ class Steadiness {
 /** Ends when it is time for the photo, or the camera has gone. */
 async function guide(session) {
   const [recent, steadiness] = [[], new Steadiness()];
-  for await (const reply of judgedFrames()) {
+  for await (const reply of judgedFrames(session)) {
     if (!session.isOpen || session.shutterPressed || !camera.isLive) return;
     const progress = steadiness.add(reply);
     recent.unshift(steadiness.moved ? "Hold still" : reply.hint);
@@ -101,7 +132,8 @@ async function aim(session) {
       if (camera.isLive) return;
       await pause(500);
     } catch (error) {
-      if (!(error instanceof Busy)) say(explain(error));
+      if (!session.isOpen || session.shutterPressed) return;
+      clear(explain(error));
       await pause(error instanceof Busy ? 200 : 1000);
     }
   }
@@ -126,24 +158,25 @@ async function still() {
 
 /** Gives the photo with its results, or with the error that kept them away; null if closed. */
 export async function takePhoto() {
-  const session = { isOpen: true, shutterPressed: false };
-  $("shutter").onclick = () => Object.assign(session, { shutterPressed: true });
+  const session = new Session();
+  $("shutter").onclick = () => session.end({ shutterPressed: true });
   $("close").onclick = () => $("viewfinder").close();
   $("viewfinder").onclose = () => {
-    session.isOpen = false;
+    session.end({ isOpen: false });
     camera.close();
   };
   try {
     await start();
-    say("Point the camera at a page");
-    $("overlay").replaceChildren();
+    clear("Point the camera at a page");
     $("viewfinder").showModal();
     for (let retakes = 0; ; retakes++) {
+      $("shutter").disabled = false;
       await aim(session);
+      $("shutter").disabled = true;
       if (!session.isOpen) return null;
       const file = await still();
       say("Checking the photo…");
-      const shot = await score(file).then(
+      const shot = await score(file, session.request(STILL_TIMEOUT_MS)).then(
         (results) => ({ file, results }),
         (error) => ({ file, error }),
       );

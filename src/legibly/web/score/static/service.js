@@ -2,14 +2,14 @@
 
 import { pause, Refusal } from "./page.js";
 
-const token = new URLSearchParams(location.search).get("token");
+const token = new URLSearchParams(location.search).get("token")?.replaceAll(" ", "+");
 const headers = token ? { authorization: `Bearer ${token}` } : {};
 const BUSY_TRIES = 30;
 
 export class Busy extends Refusal {}
 
-export async function sendOnce(path, body) {
-  const reply = await fetch(path, { method: "POST", headers, body });
+export async function sendOnce(path, body, signal) {
+  const reply = await fetch(path, { method: "POST", headers, body, signal });
   if (reply.ok) return reply;
   const { detail = reply.statusText || "the request failed" } = await reply
     .json()
@@ -19,10 +19,10 @@ export async function sendOnce(path, body) {
 }
 
 /** Send a file, and wait for a turn if the service is busy. */
-export async function send(path, body) {
+export async function send(path, body, signal) {
   for (let tries = 1; ; tries++) {
     try {
-      return await sendOnce(path, body);
+      return await sendOnce(path, body, signal);
     } catch (error) {
       if (!(error instanceof Busy) || tries === BUSY_TRIES) throw error;
       await pause(error.waitMs);
@@ -30,6 +30,8 @@ export async function send(path, body) {
   }
 }
 
-export const score = async (file) => (await send("/score", file)).json();
+export const score = async (file, signal) => (await send("/score", file, signal)).json();
 export const explain = (error) =>
-  error instanceof TypeError ? "The server cannot be reached" : error.message;
+  error instanceof TypeError || error.name === "AbortError"
+    ? "The server cannot be reached"
+    : error.message;
