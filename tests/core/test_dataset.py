@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from legibly.dataset import find_pages, open_dataset, read_table, table_text
+from legibly.dataset import Table, find_pages, open_dataset, read_table, table_text
 from legibly.errors import InputError
 
 
@@ -156,3 +156,10 @@ def test_diqa_5000(tmp_path):
         dataset = open_dataset(root)
         assert dataset.table.numbers("overall") == [3.5]
         assert dataset.page(dataset.table.rows[0]).read().shape == (30, 40)
+
+
+@pytest.mark.parametrize(
+    "cells", [("1,250.5", "2,000"), ("1.250,5", "2.000"), ("1\xa0250,5", "2 000")]
+)
+def test_thousands_separators_are_read_where_they_are_plain(cells):
+    assert Table(["n"], [{"n": cell} for cell in cells]).numbers("n") == [1250.5, 2000]

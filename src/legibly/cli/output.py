@@ -54,9 +54,10 @@ def emit_text(pieces: Iterable[str], output: Path | None = None) -> None:
             stream.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
     elif sys.stdout.isatty():
         # A progress bar wraps stdout, and loses the line that is unfinished when it ends.
-        unfinished = ""
+        unfinished, spelling = "", sys.stdout.encoding or "utf-8"
         for piece in pieces:
-            lines, newline, unfinished = (unfinished + piece).rpartition("\n")
+            shown = piece.encode(spelling, "replace").decode(spelling)  # For an 8-bit terminal.
+            lines, newline, unfinished = (unfinished + shown).rpartition("\n")
             sys.stdout.write(lines + newline)
         sys.stdout.write(unfinished)
     else:

@@ -56,6 +56,7 @@ class Table:
         cells = ["" if cell is None else str(cell) for cell in self.column(name)]
         with suppress(ValueError):  # The usual case, and much faster.
             return list(map(float, cells))
+        cells = _without_thousands(cells)
         with_comma = [cell for cell in cells if "," in cell]
         if with_comma and all(re.match(r"-?[1-9]\d{0,2},\d{3}(?!\d)", c) for c in with_comma):
             raise InputError(
@@ -77,6 +78,16 @@ class Table:
                     f'{self.name}: "{cell}" in column "{name}", data row {index}, is not a number'
                 ) from None
         return numbers
+
+
+def _without_thousands(cells: list[str]) -> list[str]:
+    """Spaces only ever group digits. A comma or a point does if the other follows it in a cell."""
+    marks = "[ \xa0\u202f]"
+    for group, decimal in (",", "."), (".", ","):
+        if any(map(re.compile(rf"\d[{group}]\d{{3}}[{decimal}]\d").search, cells)):
+            marks = f"[ \xa0\u202f{group}]"
+    grouping = re.compile(rf"(?<=\d){marks}(?=\d{{3}}(?!\d))")
+    return [grouping.sub("", cell) for cell in cells]
 
 
 def _number(cell: str) -> float:

@@ -186,4 +186,4 @@ def owner_routes(campaign: Campaign, links: Links) -> APIRouter:
 
 def _csv(rows: Iterable[Row], columns: Sequence[str]) -> Response:
     text = table_text(rows, columns)
-    return Response(text.encode(errors="surrogateescape"), media_type="text/csv")
+    return Response(text, media_type="text/csv")
