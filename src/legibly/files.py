@@ -1,5 +1,6 @@
 """Reading text, and writing files atomically without ever replacing somebody else's."""
 
+import errno
 import hashlib
 import os
 import platform
@@ -14,7 +15,7 @@ from typing import BinaryIO
 import platformdirs
 import webencodings
 
-from legibly.errors import InputError, UsageError
+from legibly.errors import Halt, InputError, UsageError, explain
 from legibly.paths import as_path, is_remote, open_binary, upload
 
 
@@ -65,18 +66,21 @@ def cache_folder(name: str) -> Path:
 def _draft_of(path: Path) -> Iterator[Path]:
     """A hidden local file, which takes the place of `path` if the block ends well."""
     folder = Path(tempfile.gettempdir()) if is_remote(path) else path.parent
-    folder.mkdir(parents=True, exist_ok=True)
-    _sweep_drafts(folder)
     draft = folder / f"{_draft_prefix()}{os.getpid()}-{secrets.token_hex(8)}.part"
     try:
+        folder.mkdir(parents=True, exist_ok=True)
+        _sweep_drafts(folder)
         yield draft
         upload(draft, path) if is_remote(path) else draft.replace(path)
     except OSError as error:
         if error.filename in (None, str(draft)):
             error.filename = str(path)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EROFS):
+            raise Halt(explain(error)) from error
         raise
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def _draft_prefix() -> str:

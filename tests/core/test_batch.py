@@ -17,6 +17,7 @@ import pytest
 
 from legibly.batch import Failure, Processes, run
 from legibly.errors import Halt
+from legibly.files import OutputFolder
 
 
 def test_results_come_in_order_and_an_error_is_a_row():
@@ -84,9 +85,10 @@ def test_stopping_the_command_leaves_no_worker(stop, code, examples, tmp_path):
     assert not (tmp_path / "out.csv").exists()
 
 
-def test_a_full_disk_stops_the_run():
+def test_a_full_disk_stops_the_run(tmp_path):
     def write(number):
-        raise OSError(errno.ENOSPC, "No space left on device")
+        with OutputFolder(tmp_path).open(f"{number}.png"):
+            raise OSError(errno.ENOSPC, "No space left on device")
 
     with pytest.raises(Halt, match="No space"):
         list(run(write, range(9), jobs=1))

@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import httpx
 import pytest
+from PIL import Image
 
 from legibly.dataset import open_dataset, read_table
 from legibly.rank import Campaign
@@ -101,3 +102,12 @@ def test_simulate_compares_the_methods_and_plots_them(cli, tmp_path):
     last = {row["method"]: row for row in csv.DictReader(done.stdout.splitlines())}
     assert min(float(last[method]["srocc"]) for method in ("adaptive", "insertion")) > 0.85
     assert "data:image/png" in report.read_text()
+
+
+def test_two_folders_of_one_name_do_not_share_a_campaign(cli, tmp_path):
+    for parent in "ab":
+        (tmp_path / parent / "pages").mkdir(parents=True)
+        Image.new("L", (9, 9)).save(tmp_path / parent / "pages" / f"{parent}.png")
+    Campaign.create(tmp_path / "pages.rank.db", tmp_path / "a" / "pages", "Which?").close()
+    assert cli("rank", "status", "a/pages", cwd=tmp_path).returncode == 0
+    assert "ranks another folder" in cli("rank", "serve", "b/pages", cwd=tmp_path).stderr

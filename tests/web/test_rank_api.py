@@ -157,3 +157,11 @@ def test_an_answer_that_cannot_be_stored_is_not_acknowledged(site, monkeypatch):
     assert (reply.status_code, "secret" in reply.text) == (503, False)
     retry = site.http.post(f"{ann}/answers", json=answer).json()
     assert (retry["repeated"], retry["answers"]) == (False, 1)
+
+
+def test_joining_is_safe_to_repeat_for_the_same_attempt_alone(site):
+    first, again, other = (
+        site.http.post(f"/api{site.links.join_path}", json={"name": "a", "attempt": 16 * each})
+        for each in "xxy"
+    )
+    assert (first.json(), other.status_code) == (again.json(), 409)

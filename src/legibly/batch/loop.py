@@ -1,6 +1,5 @@
 """The loop: ordered, streaming, bounded in memory, and safe from crashing workers."""
 
-import errno
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -105,7 +104,5 @@ def _run_chunk(
         except Halt:
             raise
         except (Exception, SystemExit) as error:
-            if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-                raise Halt(explain(error)) from error
             results.append(Failure(explain(error)))
     return results, time.perf_counter() - start

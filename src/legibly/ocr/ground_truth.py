@@ -7,7 +7,7 @@ from pathlib import Path
 
 from legibly import batch
 from legibly.dataset import Dataset, Page, Row
-from legibly.errors import UsageError, explain
+from legibly.errors import Halt, UsageError, explain
 from legibly.files import OutputFolder
 from legibly.image import Pixels
 from legibly.ocr.accuracy import character_accuracy, read_transcript, word_accuracy, word_recall
@@ -85,6 +85,8 @@ def _read_page(
     for engine in engines:
         try:
             reading = read_cached(engine, pixels)
+        except Halt:
+            raise
         except Exception as error:  # One engine's failure leaves the others' results standing.
             errors.append(explain(error))
             continue

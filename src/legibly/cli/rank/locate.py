@@ -1,8 +1,9 @@
 """Which campaign a command means."""
 
+from contextlib import suppress
 from pathlib import Path
 
-from legibly.errors import UsageError
+from legibly.errors import InputError, UsageError
 
 ENVIRONMENT_VARIABLE = "LEGIBLY_CAMPAIGN"
 
@@ -14,7 +15,8 @@ def campaign_of(folder: Path) -> str:
     from legibly.rank import Campaign
 
     folder = folder.resolve()
-    if Path(database := folder.name + _SUFFIX).exists():
+    database = folder.name + _SUFFIX
+    with suppress(InputError):  # There may be none yet.
         with Campaign.open(database) as campaign:
             paths = [path.resolve() for path in campaign.images.paths()]
         # If its files are gone, the folder has moved, and the campaign follows it.
