@@ -18,6 +18,8 @@ import webencodings
 from legibly.errors import Halt, InputError, UsageError, explain
 from legibly.paths import as_path, is_remote, open_binary, upload
 
+RECEIPTS = ".legibly"
+
 
 def read_bytes(path: Path) -> bytes:
     try:
@@ -120,7 +122,7 @@ class OutputFolder:
 
     def __init__(self, root: Path, inputs: Iterable[Path] = (), receipts: Path | None = None):
         self.root = as_path(root)
-        self._receipts = receipts or self.root / ".legibly"
+        self._receipts = receipts or self.root / RECEIPTS
         # This object travels to workers with every page, so it keeps only the inputs at risk.
         inside = _place(self.root)
         self._inputs = {each for each in map(_place, inputs) if each.is_relative_to(inside)}
@@ -131,8 +133,12 @@ class OutputFolder:
 
     def has(self, name: str, recipe: str) -> bool:
         """Whether `name` is there, untouched, and was made from this recipe."""
+        return self.recipe_of(name) == recipe
+
+    def recipe_of(self, name: str) -> str | None:
         receipt = self._receipt(name, self.root / name)
-        return receipt is not None and _content(receipt) == recipe.encode()
+        content = _content(receipt) if receipt else None
+        return None if content is None else content.decode()
 
     def check(self, name: str) -> Path | None:
         """Refuse a name that must not be written. Gives the receipt of the file there now."""
@@ -153,8 +159,14 @@ class OutputFolder:
     def open(self, name: str, recipe: str = "") -> Iterator[BinaryIO]:
         """Stream into `name`, which appears whole or not at all."""
         with _draft_of(self.root / name) as draft:
-            with draft.open("wb") as stream:
+            stream = draft.open("wb")
+            try:
                 yield stream
+            except BaseException:
+                with suppress(OSError):  # On a full disk this fails too, and would hide the cause.
+                    stream.close()
+                raise
+            stream.close()
             # Last, since the user may save a file during a long job.
             old_receipt = self.check(name)
             receipt = self._receipt(name, draft)
@@ -190,7 +202,11 @@ def _content(path: Path) -> bytes | None:
 def _lone_files(path: Path, inputs: Iterable[Path] = ()) -> OutputFolder:
     """Receipts for single local results live in the cache, so as not to litter a working folder."""
     files = [each for each in map(as_path, inputs) if not each.is_dir()]
-    receipts = None if is_remote(path) else cache_folder("receipts")
+    receipts = (
+        None
+        if is_remote(path)
+        else cache_folder("receipts") / fingerprint(str(path.resolve().parent))
+    )
     return OutputFolder(path.resolve().parent, files, receipts)
 
 

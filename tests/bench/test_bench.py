@@ -171,7 +171,7 @@ def test_enhancers_before_and_after(cli, blurred, tmp_path):
         (["--method", "nothing:here"], "cannot load"),
         (["--by", "nothing"], "has no column"),
         (["-o", "metadata.csv"], "also an input"),
-        (["-o", "a.html", "--report", "a.html"], "both name"),
+        (["-o", "a", "--report", "a"], "both name"),
         (["--enhancer", "legibly", "--target", "quality"], "a column cannot say"),
     ],
 )

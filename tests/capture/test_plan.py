@@ -12,7 +12,7 @@ from legibly.capture.plan import make_plan, select
 from legibly.capture.protocol import read_protocol, read_toml
 from legibly.capture.simulated import Studio
 from legibly.dataset.layouts import smartdoc_columns
-from legibly.errors import InputError, LimitError, UsageError
+from legibly.errors import InputError, UsageError
 
 
 @pytest.fixture(scope="module")
@@ -98,7 +98,7 @@ def test_a_bad_protocol_is_explained(protocol_file, old, new, message):
 
 
 def test_a_huge_plan_is_refused():
-    with pytest.raises(LimitError, match="limit"):
+    with pytest.raises(UsageError, match="limit"):
         make_plan(read_protocol(), 10**9)
 
 

@@ -42,7 +42,10 @@ def pages(examples, s3, tmp_path_factory):
 def rows(text):
     """Without what may differ: times, and where the files are."""
     table = csv.DictReader(io.StringIO(text.replace("s3://archive/", "")))
-    return [{name: cell for name, cell in row.items() if "seconds" not in name} for row in table]
+    return [
+        {name: cell for name, cell in row.items() if not re.search("seconds|_path", name)}
+        for row in table
+    ]
 
 
 @pytest.mark.parametrize(

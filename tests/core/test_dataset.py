@@ -163,3 +163,36 @@ def test_diqa_5000(tmp_path):
 )
 def test_thousands_separators_are_read_where_they_are_plain(cells):
     assert Table(["n"], [{"n": cell} for cell in cells]).numbers("n") == [1250.5, 2000]
+
+
+@pytest.mark.parametrize(
+    ("folder", "listed", "expected"),
+    [
+        ("top/a", ["0.jpg", "a/0.jpg", "a/7.jpg", "b/0.jpg"], ["a/0.jpg", "a/7.jpg"]),
+        ("top/b", ["0.jpg", "a/0.jpg", "a/7.jpg", "b/0.jpg"], ["b/0.jpg"]),
+        ("top", ["0.jpg", "7.jpg"], ["", "0.jpg", "7.jpg", ""]),
+    ],
+)
+def test_a_join_is_not_misled_by_a_namesake_in_another_folder(tmp_path, folder, listed, expected):
+    for name in ("0.jpg", "a/0.jpg", "a/7.jpg", "b/0.jpg"):
+        (tmp_path / "top" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "top" / name).touch()
+    other = Table(["file_name", "seen"], [{"file_name": name, "seen": name} for name in listed])
+    assert open_dataset(tmp_path / folder).join(other).table.column("seen") == expected
+
+
+def test_a_column_of_two_joined_tables_keeps_both_names(tmp_path):
+    (tmp_path / "a.jpg").touch()
+    row = {"file_name": "a.jpg", "score": "1"}
+    tables = (Table(list(row), [row], name) for name in ("scores.csv", "human.csv"))
+    columns = open_dataset(tmp_path).join(*tables).table.columns
+    assert columns == ["file_name", "page", "scores.score", "human.score"]
+
+
+def test_files_of_one_name_are_told_apart(tmp_path):
+    paths = [tmp_path / name for name in ("a/x/scan.jpg", "b/x/scan.jpg", "a/other.jpg")]
+    assert [page.name for page in find_pages(paths)] == [
+        "a/x/scan.jpg",
+        "b/x/scan.jpg",
+        "other.jpg",
+    ]

@@ -51,3 +51,10 @@ def test_a_lone_result_may_be_rewritten_but_not_when_it_is_an_input(tmp_path):
     assert [each.read_text() for each in tmp_path.iterdir()] == ["two"]
     with pytest.raises(UsageError, match="also an input"):
         check_output(path, [path])
+
+
+def test_a_receipt_is_for_one_folder(tmp_path):
+    write_output(tmp_path / "a" / "r.csv", "one")
+    (tmp_path / "r.csv").write_text("one")
+    with pytest.raises(UsageError, match="did not write"):
+        check_output(tmp_path / "r.csv")

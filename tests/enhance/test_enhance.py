@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from made_pages import curled, document, noisy, on_desk, shaded, turned
 
 from legibly.enhance import enhance
+from legibly.enhance.curl import Curl
 from legibly.geometry import find_layout
 from legibly.ocr import word_recall
 from legibly.ocr.engines import Tesseract
@@ -131,3 +132,8 @@ def test_real_phone_pages_come_out_upright_and_cropped(shared, name):
     assert height / width == pytest.approx(2**0.5, rel=0.08)
     assert abs(find_layout(result.pixels).angle_deg) < 0.3
     assert Tesseract().read(result.pixels[: height // 4]).confidence > 0.8
+
+
+def test_the_curl_is_read_at_any_number_of_points():
+    curl = Curl(np.full((4, 4), 3, np.float32), np.zeros(2), np.ones(2))
+    assert curl.at(np.zeros((40_000, 2))).tolist() == [3] * 40_000

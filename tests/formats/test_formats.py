@@ -6,8 +6,9 @@ from pathlib import Path
 import pytest
 
 import legibly
+from legibly.capture.arm import ArmSettings
 from legibly.capture.plan import make_plan
-from legibly.capture.protocol import read_protocol
+from legibly.capture.protocol import read_protocol, read_toml
 from legibly.dataset import open_dataset
 from legibly.files import OutputFolder
 from legibly.image import read_image
@@ -24,8 +25,7 @@ def stored(tmp_path):
 def test_a_campaign_keeps_its_answers_and_goes_on(stored, method, answers):
     with Campaign.open(stored / f"{method}.rank.db") as campaign:
         ranked = [row.file_name for row in campaign.ranking()]
-        ranked.remove("1.png")  # Removed and restored, so insertion must place it again.
-        assert ranked == ["5.png", "4.png", "3.png", "2.png"]
+        assert ranked == ["5.png", "4.png", "3.png", "2.png", "1.png"]
         assert len(list(campaign.results().answers())) == answers
         assert ["excluded" in rater.flags for rater in campaign.raters()] == [False, False, True]
         assert campaign.settings.min_screen == "800x600"
@@ -53,6 +53,10 @@ def test_a_capture_resumes_without_taking_a_shot_again(stored, cli):
 
 def test_a_protocol_gives_its_plan(stored):
     assert len(make_plan(read_protocol(stored / "protocol.toml"), 1)) == 6
+
+
+def test_an_arm_keeps_its_limits(stored):
+    assert read_toml(stored / "arm.toml", ArmSettings).workspace_max_mm == (700, 200, 450)
 
 
 def test_a_calibration_still_scores(stored, examples):

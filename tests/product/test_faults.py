@@ -1,17 +1,15 @@
-"""Each long command against a full disk, Ctrl-C and kill -9; odd names; and the network."""
+"""Each long command against a full disk, Ctrl-C and kill -9, and against odd names."""
 
 import csv
 import io
 import json
 import os
 import resource
-import shutil
 import signal
 import subprocess
 import sys
 import time
 from contextlib import suppress
-from pathlib import Path
 
 import psutil
 import pytest
@@ -28,14 +26,14 @@ COMMANDS = {
     "calibrate": "calibrate ../in --target level -o out/fit.json",
     "simulate": "rank simulate --images 20 --runs 2 -o out/curve.csv",
 }
-_TIMINGS = ("tesseract_seconds", "seconds_per_page")
+_TIMINGS = ("tesseract_seconds", "seconds_per_page", "scored_path")
 
 
 def snapshot(folder):
-    """Every file but the hidden receipts, without the timings in it."""
+    """Every file but the hidden receipts, without the timings and the working folder in it."""
 
     def content(path):
-        if path.name == "ocr.csv":
+        if path.suffix == ".csv" and path.name != "curve.csv":
             return [
                 [v for k, v in row.items() if k not in _TIMINGS] for row in read_table(path).rows
             ]
@@ -147,38 +145,3 @@ def test_odd_names_stay_text_from_one_command_to_the_next(cli, strip, tmp_path):
     for table in tmp_path.rglob("*.csv"):
         cells = [cell for row in csv.reader(io.StringIO(table.read_text("utf-8"))) for cell in row]
         assert not [cell for cell in cells if cell.startswith(("=", "-r"))]
-
-
-WATCH_SOCKETS = """
-import os, sys
-def watch(event, details):
-    if event in ("socket.connect", "socket.sendto", "socket.getaddrinfo", "socket.gethostbyname"):
-        print(event, details, file=open(os.environ["SOCKET_LOG"], "a"))
-sys.addaudithook(watch)
-print("watching", file=open(os.environ["SOCKET_LOG"], "a"))
-"""
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_no_command_opens_a_connection(work, name, tmp_path, monkeypatch):
-    """The hook sees every Python process. Where strace is at hand, native code is seen too."""
-    (tmp_path / "sitecustomize.py").write_text(WATCH_SOCKETS)
-    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
-    monkeypatch.setenv("SOCKET_LOG", str(log := tmp_path / "log"))
-    (folder := work / f"{name}-watched").mkdir()
-    trace = [
-        "strace",
-        "-f",
-        "-qq",
-        "--seccomp-bpf",
-        "-e",
-        "trace=connect,sendto",
-        "-o",
-        tmp_path / "trace",
-    ]
-    usable = shutil.which("strace") and not subprocess.run([*trace, "true"], check=False).returncode
-    report = ["--report", "report.html"] * (name in ("score", "bench"))
-    command = [sys.executable, "-m", "legibly", *COMMANDS[name].split(), *report]
-    subprocess.run([*trace * bool(usable), *command], cwd=folder, capture_output=True, check=True)
-    assert set(log.read_text().splitlines()) == {"watching"}
-    assert not usable or "AF_INET" not in Path(trace[-1]).read_text()

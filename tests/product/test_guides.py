@@ -74,8 +74,9 @@ def test_intake(checkout):
 
 def test_research(checkout):
     follow("research.md")
-    [mine] = json.loads(Path("figures.json").read_text())["methods"]
-    assert (mine["pages"], mine["srocc"] > 0) == (33, True)
+    best, other = json.loads(Path("figures.json").read_text())["methods"]
+    assert (best["pages"], other["pages"], other["srocc"] > 0) == (33, 33, True)
+    assert other["p_value"] >= 0.25  # Three documents can show no more.
     assert "mine.py:steepest_edges" in Path("report.html").read_text("utf-8")
 
 

@@ -215,3 +215,16 @@ def test_kappa_of_a_perfect_ranking_is_one_and_ties_earn_nothing():
     levels = np.repeat([0.1, 0.5, 7.0], [50, 100, 150])
     assert kappa_with_levels(np.arange(300.0), levels) == 1
     assert abs(kappa_with_levels(np.zeros(300), levels)) < 0.2
+
+
+def test_images_that_are_restored_have_their_places_again():
+    names = [f"{number:02}" for number in range(16)]
+    campaign = Campaign.create(":memory:", question="Which?", method="insertion", lists=1)
+    campaign.images.add_names(names)
+    while pair := campaign.next_pair("ann"):
+        campaign.answer(pair.id, "left" if pair.left > pair.right else "right")
+    for change in (campaign.images.remove, campaign.images.restore):
+        for name in names[::2] + names[1::2]:
+            change(name)
+    assert campaign.next_pair("ann") is None
+    assert [row.file_name for row in campaign.ranking()] == names[::-1]

@@ -18,7 +18,7 @@ from typing import Any, Self
 from legibly import __version__
 from legibly.batch.pool import Pool, Task
 from legibly.errors import Halt, UsageError, explain, require_extra
-from legibly.files import write_atomic
+from legibly.files import RECEIPTS, write_atomic
 from legibly.paths import is_remote
 
 _CONNECT_S = 10
@@ -115,7 +115,7 @@ class _Setting:
         local = (path.absolute() for path in inputs if not is_remote(path) and path.exists())
         marker = None
         if output and not is_remote(output):
-            if not (path := output.absolute() / ".legibly" / "place").exists():
+            if not (path := output.absolute() / RECEIPTS / "place").exists():
                 write_atomic(path, secrets.token_hex())
             marker = path, path.read_bytes()
         return cls(__version__, Path.cwd(), list(islice(local, _INPUTS_CHECKED)), marker)

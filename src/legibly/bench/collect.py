@@ -75,7 +75,7 @@ def tasks_with_target(dataset: Dataset, ocr: OcrTarget | None, values: Vector) -
 
 def default_methods(dataset: Dataset) -> list[str]:
     rows = dataset.table.rows
-    if not any(dataset.path(row["file_name"]).exists() for row in rows):
+    if not any(dataset.image(row).exists() for row in rows):
         raise UsageError(
             f"none of the images in {dataset.table.name} is there. To judge scores that are in "
             f"the table, use --method column:NAME with one of: {', '.join(dataset.table.columns)}"

@@ -165,7 +165,9 @@ def _against_best(
             return np.sign(entry["srocc"]) * draws[method.name][0]
         return np.sign(entry["srocc"]) * bootstrap.correlations(method.values, target, shared)[0]
 
-    return statistics.p_value(strength(*best) - strength(*other))
+    return statistics.p_value(
+        strength(*best) - strength(*other), len(set(bootstrap.documents[shared]))
+    )
 
 
 def _distortions(table: Table, method: Scores) -> Row | None:

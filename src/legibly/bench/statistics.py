@@ -137,11 +137,14 @@ def interval(draws: Vector) -> tuple[float, float]:
     return float(low), float(high)
 
 
-def p_value(differences: Vector) -> float:
-    """Two-sided: how often a paired difference falls on the other side of zero."""
+def p_value(differences: Vector, units: int) -> float:
+    """Two-sided: how often a paired difference falls on the other side of zero.
+
+    Never less than the chance that all `units` that were resampled agree by luck.
+    """
     known = differences[~np.isnan(differences)].round(12)
     rarer = min(np.count_nonzero(known <= 0), np.count_nonzero(known >= 0))
-    return min(1.0, 2 * (int(rarer) + 1) / (len(known) + 1))
+    return min(1.0, 2 * max((int(rarer) + 1) / (len(known) + 1), 0.5**units))
 
 
 def kept_after_rejecting(scores: Vector, target: Vector, shares: Vector) -> Vector:

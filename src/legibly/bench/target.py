@@ -1,6 +1,7 @@
 """Choosing the ground truth: a column of the table, or OCR accuracy that is measured now."""
 
 from legibly.dataset import Dataset
+from legibly.dataset.table import plain
 from legibly.errors import UsageError
 from legibly.ocr.engines import engine_named
 from legibly.ocr.ground_truth import MEASURES, Comparison, OcrTarget
@@ -22,7 +23,7 @@ def choose_target(
         for ending in ("word_recall", "accuracy", "overall"):
             for column in dataset.table.columns:
                 filled = any(cell not in (None, "") for cell in dataset.table.column(column))
-                if column.lower().endswith(ending) and column not in taken and filled:
+                if plain(column).endswith(plain(ending)) and column not in taken and filled:
                     return column
     return ocr_target(dataset, asked, engine, lang, comparison)
 

@@ -3,13 +3,14 @@
 import json
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from legibly.capture.plan import COLUMNS, Shot
 from legibly.dataset import Row, table_text
 from legibly.errors import InputError, UsageError
-from legibly.files import OutputFolder, fingerprint, write_atomic
+from legibly.files import RECEIPTS, OutputFolder, fingerprint, write_atomic
 
 _VERSION = 1
 _TABLE = "metadata.csv"
@@ -28,7 +29,7 @@ class Album:
     ) -> None:
         self.folder = OutputFolder(root, inputs)
         self._rig, self._setups = rig, setups
-        self._shelf = root / ".legibly" / "shots"
+        self._shelf = root / RECEIPTS / "shots"
         self._records: dict[str, dict[str, Any]] = {}
         self._order: dict[str, int] = {}
         self._table_written = time.monotonic()
@@ -49,8 +50,9 @@ class Album:
                 or (name in self._order and record["request"] != _request(plan[self._order[name]]))
             ):
                 raise UsageError(
-                    f"{self.folder.root} holds shots from another rig, protocol, seed or set of "
-                    "pages. Repeat the command that took them, or choose another folder."
+                    f"{self.folder.root} holds shots from another rig, protocol, seed, set of "
+                    "pages or --documents. Repeat the command that took them, or choose another "
+                    "folder."
                 )
             self._records[name] = record
         for name in self._order.keys() - self._records.keys():
@@ -71,7 +73,8 @@ class Album:
         self.folder.write(shot.file_name, jpeg, fingerprint(record))
         self._records[shot.file_name] = record
         if time.monotonic() - self._table_written > _TABLE_EVERY_S:
-            self.write_table()
+            with suppress(PermissionError):  # On Windows, a spreadsheet may have it open.
+                self.write_table()
 
     def write_table(self) -> None:
         """Every shot in the folder, in the plan's order. No row points to a missing file."""

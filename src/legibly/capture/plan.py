@@ -10,7 +10,7 @@ from itertools import product
 from legibly.capture.pose import Pose
 from legibly.capture.protocol import Focus, Lighting, Motion, Protocol
 from legibly.dataset import Row
-from legibly.errors import InputError, LimitError, UsageError
+from legibly.errors import InputError, UsageError
 
 MAX_SHOTS = 200_000
 
@@ -87,7 +87,7 @@ def make_plan(
         for s, phone in product(protocol.series, phones)
     )
     if total > MAX_SHOTS:
-        raise LimitError(f"the plan has {total:,} shots, and the limit is {MAX_SHOTS:,}")
+        raise UsageError(f"the plan has {total:,} shots, and the limit is {MAX_SHOTS:,}")
 
     numbers = range(1, documents + 1)
     if protocol.order == "document":

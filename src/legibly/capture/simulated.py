@@ -14,7 +14,7 @@ from legibly.capture.protocol import Motion, Protocol, faults_of
 from legibly.capture.rig import Photo, Rig
 from legibly.capture.simulator import DESKS, LIGHTS, Camera, Desk, Light, Paper, Scene, photograph
 from legibly.dataset import Row
-from legibly.errors import InputError, LimitError
+from legibly.errors import InputError, UsageError
 from legibly.files import fingerprint
 from legibly.image import Pixels, read_image
 
@@ -81,7 +81,7 @@ def _light(simulated: str | Mapping[str, Any], name: str) -> Light:
 def _resized(camera: Camera, megapixels: float | None) -> Camera:
     own = camera.width_px * camera.height_px / 1e6
     if (megapixels or own) > MAX_MEGAPIXELS:
-        raise LimitError(f"a simulated camera has at most {MAX_MEGAPIXELS} megapixels")
+        raise UsageError(f"a simulated camera has at most {MAX_MEGAPIXELS} megapixels")
     scale = ((megapixels or own) / own) ** 0.5
     width, height = round(camera.width_px * scale), round(camera.height_px * scale)
     return replace(camera, width_px=width, height_px=height)

@@ -1,5 +1,6 @@
 """The `legibly` command. Each subcommand is a thin module that imports its work when it runs."""
 
+import io
 import os
 import signal
 import sys
@@ -53,6 +54,8 @@ def main() -> None:
     # Parallel work runs in processes, where a thread pool for small matrices only gets in the way.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # Tidy up, as for Ctrl-C.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # An 8-bit terminal lacks rules and QR codes.
     asked = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(asked or COMMANDS)(prog_name="legibly")

@@ -14,7 +14,8 @@ def command(
         list[str] | None,
         typer.Option(
             metavar="NAME",
-            help="Built in, module:function or column:NAME. Repeatable. Default: all built in.",
+            help="Built in, module:function, file.py:function or column:NAME. Repeatable. "
+            "Default: all built in.",
         ),
     ] = None,
     target: options.TargetOption = None,

@@ -130,8 +130,11 @@ def run_plan(
     from legibly.cli.output import note
     from legibly.errors import UsageError
     from legibly.files import fingerprint
+    from legibly.paths import is_remote
 
     _refuse_options(context, _REAL_ONLY if rig == "simulated" else _SIMULATED_ONLY, rig)
+    if is_remote(output):
+        raise UsageError("capture writes to a folder on this machine")
     if inputs and max_lines:
         raise UsageError("--max-lines cuts generated pages, and cannot cut your own")
     rules = read_protocol(protocol)

@@ -67,7 +67,9 @@ def command(
             "Repeatable.",
         ),
     ] = None,
-    dpi: Annotated[int | None, Option(metavar="N", help="For --generate. Default: 300.")] = None,
+    dpi: Annotated[
+        int | None, Option(metavar="N", min=1, help="For --generate. Default: 300.")
+    ] = None,
     seed: options.SeedOption = 0,
     jobs: options.JobsOption = None,
     cluster: options.ClusterOption = None,

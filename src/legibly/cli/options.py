@@ -16,7 +16,15 @@ def path(name: str) -> Path:
     """A path or an fsspec URL."""
     from legibly.paths import as_path
 
+    if not name:  # As from a variable that is not set. It would mean the working folder.
+        raise UsageError("a path is empty")
     return as_path(name)
+
+
+def table_path(name: str) -> Path:
+    if name == "-" or Path(name).suffix.lower() in (".xlsx", ".xls", ".ods", ".html", ".parquet"):
+        raise UsageError(f"-o writes CSV, JSON or text to a file, so not {name}")
+    return path(name)
 
 
 def workers(
@@ -55,11 +63,11 @@ DatasetArgument = Annotated[
 ]
 FormatOption = Annotated[
     Format | None,
-    Option("--format", help="Default: a readable table; in a file, what its suffix says."),
+    Option("--format", help="Default: a readable table; with -o FILE, what its suffix says."),
 ]
 OutputOption = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="FILE", parser=path, help="Write here, not to stdout."),
+    Option("--output", "-o", metavar="FILE", parser=table_path, help="Write here, not to stdout."),
 ]
 OutputFolderOption = Annotated[
     Path, Option("--output", "-o", metavar="DIR", parser=path, help="The folder for the results.")

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from legibly.cli.options import Format
 from legibly.dataset.table import json_text, table_lines
 from legibly.errors import InputError
-from legibly.files import open_output
+from legibly.files import RECEIPTS, open_output
 from legibly.paths import is_remote
 
 if TYPE_CHECKING:
@@ -54,10 +54,9 @@ def emit_text(pieces: Iterable[str], output: Path | None = None) -> None:
             stream.writelines(piece.encode(errors="surrogateescape") for piece in pieces)
     elif sys.stdout.isatty():
         # A progress bar wraps stdout, and loses the line that is unfinished when it ends.
-        unfinished, spelling = "", sys.stdout.encoding or "utf-8"
+        unfinished = ""
         for piece in pieces:
-            shown = piece.encode(spelling, "replace").decode(spelling)  # For an 8-bit terminal.
-            lines, newline, unfinished = (unfinished + shown).rpartition("\n")
+            lines, newline, unfinished = (unfinished + piece).rpartition("\n")
             sys.stdout.write(lines + newline)
         sys.stdout.write(unfinished)
     else:
@@ -132,11 +131,12 @@ def raise_for_failures(rows: Iterable[dict[str, Any]], pages: int) -> None:
 
 
 def pages_to_do(inputs: Sequence[Path], skip: Path | None = None) -> Iterator["Page"]:
-    """A folder without images is a mistake. An empty list from an earlier step is not."""
+    """A folder without images is a mistake, unless an earlier step had nothing to put in it."""
     from legibly.dataset.dataset import input_pages, is_a_list
 
     pages = input_pages(inputs, skip)
-    if not (first := list(islice(pages, 1))) and not is_a_list(inputs):
+    first = list(islice(pages, 1))
+    if not (first or is_a_list(inputs) or all((path / RECEIPTS).is_dir() for path in inputs)):
         raise InputError(f"there are no images in {', '.join(map(str, inputs))}")
     return chain(first, pages)
 

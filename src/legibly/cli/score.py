@@ -21,7 +21,8 @@ def command(
         str,
         typer.Option(
             metavar="NAME",
-            help="legibly, laplacian, tenengrad, crete, dom, ocr_confidence or module:function.",
+            help="legibly, laplacian, tenengrad, crete, dom, ocr_confidence, "
+            "module:function or file.py:function.",
         ),
     ] = "legibly",
     engine: options.PredictedEngineOption = "tesseract",
@@ -60,7 +61,7 @@ def command(
     if (require or by_verdict) and not has_verdicts:
         raise UsageError(f"--require and --by-verdict need verdicts, which {method} does not give")
     check_outputs(output, report, [*inputs, calibration] if calibration else inputs)
-    lists = VerdictTables(by_verdict, inputs) if by_verdict else None
+    lists = VerdictTables(by_verdict, inputs, [output, report]) if by_verdict else None
     pages = pages_to_do(inputs)
     workers = options.workers(jobs, cluster, inputs)
 

@@ -10,17 +10,18 @@ from legibly.cli.options import Format
 from legibly.cli.output import Tally, chosen_format, emit, emit_text, show
 from legibly.dataset import Page, Row
 from legibly.dataset.table import csv_line
+from legibly.errors import UsageError
 from legibly.files import OutputFolder
-from legibly.score.defects import ADVICE
+from legibly.score.defects import ADVICE, LOSSY
 from legibly.score.result import Result, Verdict
 from legibly.score.summary import Summary
 
 _JSON = [field.name for field in fields(Result)]
-_CSV = ["file_name", "page", "score", "file", "error"]
+_CSV = ["file_name", "page", "score", "file", "scored_path", "error"]
 _CSV_WITH_VERDICTS = [
     *("file_name", "page", "score", "score_low", "score_high", "score_enhanced", "verdict"),
     *("reason", "defects", "advice", "text_height_px", "skew_deg", "rotation_deg", "engine"),
-    *("model", "file", "error"),
+    *("model", "file", "scored_path", "error"),
 ]
 
 
@@ -52,10 +53,13 @@ def show_results(
 class VerdictTables:
     """Every table is written, even if empty, so that none is left over from an earlier run."""
 
-    def __init__(self, root: Path, inputs: list[Path]):
+    def __init__(self, root: Path, inputs: list[Path], other_results: Iterable[Path | None]):
         self._folder = OutputFolder(root, [path for path in inputs if not path.is_dir()])
         self._names = {each: f"{each or 'error'}.csv" for each in (*get_args(Verdict), None)}
+        taken = {str(path.resolve()) for path in other_results if path}
         for name in self._names.values():
+            if str((root / name).resolve()) in taken:
+                raise UsageError(f"--by-verdict writes {root / name} itself")
             self._folder.check(name)
 
     def watch(self, results: Iterable[tuple[Page, Result]]) -> Iterator[tuple[Page, Result]]:
@@ -74,13 +78,19 @@ class VerdictTables:
 
 def _flat(page: Page, result: Result) -> Row:
     low, high = result.interval or (None, None)
+    # What made a page need taking again is not a skew or a shadow that software would mend.
+    lossy = [
+        each for each in result.defects if each.kind in LOSSY and result.verdict == "recapture"
+    ]
+    defects = lossy or result.defects
     return vars(result) | {
         "file_name": page.name,
+        "scored_path": str(page.path.absolute()),
         "pages": page.count,
         "score_low": low,
         "score_high": high,
         "defects": " ".join(defect.kind for defect in result.defects),
-        "advice": result.defects[0].advice if result.defects else None,
+        "advice": defects[0].advice if defects else None,
     }
 
 

@@ -2,10 +2,11 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain, count, takewhile
 from pathlib import Path
 from typing import cast
 
@@ -84,13 +85,28 @@ def find_pages(
     read is still a page, whose `read` says why. Of several folders, each keeps its own name.
     """
     paths = [as_path(each) for each in inputs]
-    stems, folders = Stems(), Stems()
+    stems, folders, names = Stems(), Stems(), _distinct_names(paths)
     for path in paths:
         if not path.is_dir():
-            yield from pages_of(path, path.name, count_or_explain(path), stems)
+            yield from pages_of(path, names[path], count_or_explain(path), stems)
             continue
         prefix = folders.claim(path.resolve().name) if len(paths) > 1 else ""
         yield from _walk(path, prefix, {str(skip.resolve())} if skip else set())
+
+
+def _distinct_names(paths: list[Path]) -> dict[Path, str]:
+    """Files of one name keep as many of their folders as tells them apart."""
+    namesakes = defaultdict(list)
+    for path in dict.fromkeys(paths):
+        namesakes[path.name].append(path)
+    names = {}
+    for name, group in namesakes.items():
+        parts = [path.absolute().parts[1:] if group[1:] else (name,) for path in group]
+        alike = (len(set(level)) == 1 for level in zip(*(own[:-1] for own in parts), strict=False))
+        shared = sum(takewhile(bool, alike))
+        for path, own in zip(group, parts, strict=True):
+            names[path] = "/".join(part for part in own[shared:] if part != "..")
+    return names
 
 
 def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
@@ -108,8 +124,8 @@ def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
 
     def examine(name: str) -> tuple[str, Path, Count | None]:
         path = folder / name
-        is_image = name not in subfolders and (path.suffix.lower() in SUFFIXES or _is_image(path))
-        return name, path, count_or_explain(path) if is_image else None
+        wanted = name not in subfolders and (path.suffix.lower() in SUFFIXES or is_image(path))
+        return name, path, count_or_explain(path) if wanted else None
 
     stems = Stems()
     for name, path, counted in look_ahead(examine, names, folder):
@@ -120,7 +136,7 @@ def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
             yield from _walk(path, below, closed)
 
 
-def _is_image(path: Path) -> bool:
+def is_image(path: Path) -> bool:
     if is_remote(path) or path.is_file():  # Opening a pipe would wait for ever.
         with suppress(OSError), open_binary(path, peek=True) as stream:
             return image_format(stream.read(HEAD_BYTES)) is not None

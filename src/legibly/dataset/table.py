@@ -21,7 +21,7 @@ WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 TABLES = (".csv", ".tsv", ".jsonl", ".json", *WORKBOOKS)
 KNOWN_COLUMNS = (
     *("file_name", "page", "document", "reference", "transcription"),
-    *("distortion", "level", "sideways"),
+    *("distortion", "level", "sideways", "scored_path"),
 )
 
 _MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-", "–", "—"}
@@ -42,7 +42,7 @@ class Table:
         """The column called `name`, whatever its letter case and spacing."""
         if name in self.columns:
             return name
-        return next((each for each in self.columns if _plain(each) == _plain(name)), None)
+        return next((each for each in self.columns if plain(each) == plain(name)), None)
 
     def column(self, name: str) -> list[Any]:
         if (found := self.find(name)) is None:
@@ -97,7 +97,8 @@ def _number(cell: str) -> float:
     return number / 100 if cell.endswith("%") else number
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
+    """A column's name without its case and spacing."""
     return re.sub(r"[\s_-]+", "", name).casefold()
 
 
@@ -107,11 +108,11 @@ def read_table(path: Path, required: Sequence[str] = ("file_name",)) -> Table:
     The required and the known columns get their usual spelling; the others keep theirs.
     """
     path = as_path(path)
-    wanted = set(map(_plain, required))
+    wanted = set(map(plain, required))
     for grid in _grids(path, required[0]):
         lines = (cells for line in grid if any(cells := [_text(cell) for cell in line]))
         for header in lines:
-            if wanted <= set(map(_plain, header)):
+            if wanted <= set(map(plain, header)):
                 return _table(path, header, lines, (*KNOWN_COLUMNS, *required))
     raise InputError(f"{path}: found no header row with {', '.join(required)}")
 
@@ -119,8 +120,8 @@ def read_table(path: Path, required: Sequence[str] = ("file_name",)) -> Table:
 def _table(
     path: Path, header: list[str], lines: Iterable[list[str]], known: Sequence[str]
 ) -> Table:
-    spelling = {_plain(name): name for name in known}
-    names = [spelling.get(_plain(name), name) for name in header]
+    spelling = {plain(name): name for name in known}
+    names = [spelling.get(plain(name), name) for name in header]
     columns = [name for name in names if name]
     if repeated := next((name for name in columns if columns.count(name) > 1), None):
         raise InputError(f'{path}: two columns are called "{repeated}"')

@@ -16,11 +16,12 @@ from legibly.dataset import (
     Page,
     Row,
     Table,
-    find_pages,
+    input_pages,
     open_dataset,
     read_table,
     table_text,
 )
+from legibly.dataset.dataset import is_a_list, table_of
 from legibly.dataset.pages import Stems
 from legibly.degrade import documents
 from legibly.degrade.distortions import DISTORTIONS, distortion_named, measure_x_height, prepare
@@ -83,15 +84,19 @@ Source = Scanned | Generated
 
 
 def scanned_pages(inputs: Sequence[Path], skip: Path | None = None) -> list[Source]:
-    """The user's pages. A folder's own metadata.csv gives their documents and transcriptions."""
+    """The user's pages. A table gives their documents and transcriptions."""
     listed: dict[tuple[Path, int], tuple[Dataset, Row]] = {}
-    for dataset in (open_dataset(path) for path in inputs if (path / METADATA).is_file()):
+    for dataset in (
+        open_dataset(path)
+        for path in inputs
+        if is_a_list([path]) or (path.is_dir() and table_of(path))
+    ):
         for row in dataset.table.rows:
-            listed[dataset.path(row["file_name"]), row.get("page") or 1] = dataset, row
+            listed[dataset.image(row), row.get("page") or 1] = dataset, row
     unlisted: tuple[Dataset, Row] = Dataset(Path(), Table([], [], "")), {}
     sources: list[Source] = []
     stems = Stems()
-    for page in find_pages(inputs, skip):
+    for page in input_pages(inputs, skip):
         dataset, row = listed.get((page.path, page.number), unlisted)
         transcription = None if page.error else dataset.transcription(row, page)
         stem = stems.claim(_UNFIT_FOR_A_NAME.sub("_", page.stem))

@@ -19,6 +19,7 @@ _TEXT_PX = 6
 _MOST_PIXELS = 2e6
 _MOST_NODES = 700
 _ROUNDS = 3
+_ROW = 1024  # OpenCV's remap takes no side of over 32,767 points.
 
 
 @dataclass(frozen=True)
@@ -32,9 +33,10 @@ class Curl:
     def at(self, points: Floats) -> Floats:
         """How far below each of `points` of the straight page its content lies."""
         index = (points - self.start) / self.extent * self.sag.shape[::-1] - 0.5
-        x, y = index.astype(np.float32).reshape(len(points), -1, 2).transpose(2, 0, 1)
-        found = cv2.remap(self.sag, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
-        return found.reshape(points.shape[:-1])
+        flat = index.astype(np.float32).reshape(-1, 2)
+        rows = np.pad(flat, [(0, -len(flat) % _ROW), (0, 0)]).reshape(-1, _ROW, 2)
+        found = cv2.remap(self.sag, rows, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)
+        return found.ravel()[: len(flat)].reshape(points.shape[:-1])
 
 
 def find_curl(layout: Layout, homography: Floats, least_gain: float) -> Curl | None:

@@ -34,12 +34,18 @@ def enhance_pages(
 
 def _write(folder: OutputFolder, colour: bool, page: Page) -> str:
     name, pixels = f"{page.stem}.png", page.read(grey=not colour)
-    recipe = fingerprint(__version__, pixels, colour)
-    if folder.has(name, recipe):
+    source, work = fingerprint(str(page.path.resolve())), fingerprint(__version__, pixels, colour)
+    recipe, earlier_recipe = f"{source} {work}", folder.recipe_of(name)
+    if earlier_recipe and earlier_recipe.endswith(work):
         with open_binary(folder.root / name, peek=True) as earlier:
             return str(PngImageFile(earlier).info[_STEPS_KEY])
     if str(page.path.resolve()) == str((folder.root / name).resolve()):  # As a link can make it.
         raise UsageError(f"{page.path} is also an input. Choose another folder for the results.")
+    if earlier_recipe and not earlier_recipe.startswith(source):
+        raise UsageError(
+            f"{folder.root / name} is the result of another file. "
+            "Move it away, or choose another folder."
+        )
     folder.check(name)
     result = enhance(pixels, colour=colour)
     steps = " ".join(result.steps)

@@ -1,4 +1,4 @@
-"""The one pass over a full-size page."""
+"""Shrinking an image quickly."""
 
 import cv2
 import numpy as np

@@ -57,7 +57,7 @@ def engine_named(spec: str, lang: str = "eng", timeout_s: float = TIMEOUT_S) -> 
         named = re.fullmatch(r"(\w+)=(.+)", spec, re.DOTALL)
         name, line = named.groups() if named else ("command", spec)
         try:
-            engine = Command(name.lower(), tuple(shlex.split(line)), timeout_s)
+            engine = Command(name.lower(), tuple(shlex.split(line.replace(os.sep, "/"))), timeout_s)
         except ValueError as error:
             raise UsageError(f"cannot split the command {line}: {error}") from error
     else:

@@ -1,7 +1,8 @@
 """The campaign's images: adding, removing and reading them. No answer is ever lost by it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from os.path import normpath
 from pathlib import Path
 from typing import Any
 
@@ -126,8 +127,21 @@ class Collection:
         with self._journal.writing():
             state = self._journal.state
             new, moved, back = [], [], []
+            # A file's name depends on which other folders were named with it. Its path does not.
+            names = {
+                normpath(each.path): each.file_name for each in state.ledger.pictures if each.path
+            }
+            seen = set()
             for picture in pictures:
-                key = picture.file_name, picture.page
+                name = (
+                    names.setdefault(normpath(picture.path), picture.file_name)
+                    if picture.path
+                    else picture.file_name
+                )
+                picture = replace(picture, file_name=name)
+                if (key := (picture.file_name, picture.page)) in seen:
+                    continue
+                seen.add(key)
                 number = state.image_numbers.get(key, -1)
                 old = state.ledger.pictures[number] if number >= 0 else None
                 if old is None:
@@ -137,6 +151,8 @@ class Collection:
                     back += [number] * (state.ledger.removed.get(number) == UNREADABLE)
                 elif old.path != picture.path and (not old.path or Path(old.path).exists()):
                     intake.notes.append(_name_taken(picture))
+                elif state.ledger.removed.get(number) == BY_OWNER:
+                    continue
                 elif (earlier := state.image_versions.get((*key, picture.digest))) is not None:
                     moved.append((earlier, picture.path))
                     back.append(earlier)

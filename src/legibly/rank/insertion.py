@@ -35,10 +35,19 @@ class SortedList:
         self._waiting: set[int] = set()
         self._leaning_on: defaultdict[int, set[int]] = defaultdict(set)
         self._compared_with: defaultdict[int, list[int]] = defaultdict(list)
+        self._was_among: dict[int, dict[int, int]] = {}
+        """For an image that was removed, the places that it and the others had then."""
+        self._latest_places: dict[int, int] = {}
 
     def gap(self, image: int) -> tuple[int, int]:
         """The slice of the list that `image` has yet to be compared with."""
         low, high = 0, len(self.order)
+        if places := self._was_among.get(image):
+            for at, other in enumerate(self.order):
+                if other in places:
+                    low, high = (
+                        (at + 1, high) if places[other] < places[image] else (low, min(high, at))
+                    )
         for ticket in self.answers.get(image, ()):
             at = self.position.item(ticket.proposal.second)
             if low <= at < high and ticket.rater not in self._ledger.excluded:
@@ -54,7 +63,8 @@ class SortedList:
 
     def reopen(self, images: Iterable[int]) -> None:
         """Take out images whose place is in doubt, and all that were placed by their side."""
-        doubtful = list(images)
+        if doubtful := list(images):
+            self._was_among, self._latest_places = {}, {}
         while doubtful:
             image = doubtful.pop()
             self._take_out(image)
@@ -68,7 +78,11 @@ class SortedList:
         self.position = np.pad(self.position, (0, extra), constant_values=-1)
         self.holder = np.pad(self.holder, (0, extra), constant_values=NOBODY)
         self.lease_end = np.pad(self.lease_end, (0, extra))
-        for image in np.flatnonzero(~active & (self.position >= 0)).tolist():
+        removed = np.flatnonzero(~active & (self.position >= 0)).tolist()
+        if removed and not self._latest_places.keys() >= set(self.order):
+            self._latest_places = {image: at for at, image in enumerate(self.order)}
+        for image in removed:
+            self._was_among[image] = self._latest_places
             self._take_out(image)
         self.settle()
 

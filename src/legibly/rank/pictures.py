@@ -18,6 +18,7 @@ from legibly.image import count_pages, encode, image_format, read_image, shrink
 from legibly.rank.records import Picture
 
 _NEXT_MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
+_FRAMES_OF_BROWSERS = (b"\xff\xc0", b"\xff\xc1", b"\xff\xc2")  # Not arithmetic, nor lossless.
 _BARE_JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
 
 
@@ -74,9 +75,9 @@ def for_browser(data: bytes, page: int) -> tuple[bytes, str]:
     format = image_format(data)
     if format == "jpeg":
         header = JpegImagePlugin.JpegImageFile(io.BytesIO(data))
-        if header.mode != "CMYK":
-            orientation = header.getexif().get(ExifTags.Base.Orientation)
-            return b"".join(_bare_jpeg(data, orientation)), "image/jpeg"
+        segments = list(_bare_jpeg(data, header.getexif().get(ExifTags.Base.Orientation)))
+        if header.mode != "CMYK" and any(each[:2] in _FRAMES_OF_BROWSERS for each in segments):
+            return b"".join(segments), "image/jpeg"
     elif format == "png" and data[24:26] in (b"\x08\x00", b"\x08\x02"):  # 8-bit grey or RGB
         chunks = list(_png_chunks(data))
         if not any(kind in (b"tRNS", b"eXIf") for kind, _ in chunks):

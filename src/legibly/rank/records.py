@@ -34,7 +34,7 @@ class Settings:
     min_screen: str = ""
     """Such as "1024x768", in CSS pixels and either way up. Smaller screens cannot answer."""
     lease_s: float = 120
-    """Insertion: how long a silent rater keeps an image before another may carry on."""
+    """How long a silent rater keeps an image before it may go to another."""
     seed: int = 0
 
     def __post_init__(self) -> None:

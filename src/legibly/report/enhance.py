@@ -21,12 +21,13 @@ class BeforeAndAfter:
         self._shown: list[tuple[Page, Row]] = []
         self._failed: list[Row] = []
         self._taken: Counter[str] = Counter()
-        self._done = 0
+        self._done = self._failures = 0
 
     def watch(self, results: Iterable[tuple[Page, Row]]) -> Iterator[tuple[Page, Row]]:
         for page, row in results:
             if row["error"]:
-                self._failed += [row] * (len(self._failed) < _MOST_PAGES)
+                self._failures += 1
+                self._failed += [row] * (self._failures <= _MOST_PAGES)
             else:
                 self._done += 1
                 self._taken.update(row["steps"].split())
@@ -41,7 +42,12 @@ class BeforeAndAfter:
         ]
         taken = {step: self._taken[step] for step in Step if self._taken[step]}
         return render(
-            "enhance.html", cards=cards, pages=self._done, taken=taken, failed=self._failed
+            "enhance.html",
+            cards=cards,
+            pages=self._done,
+            taken=taken,
+            failed=self._failed,
+            failures=self._failures,
         )
 
 

@@ -33,7 +33,7 @@ def render(template: str, **context: object) -> str:
 
 
 def _number(value: float | None, digits: int = 3) -> str:
-    return "–" if value is None or math.isnan(value) else f"{value:,.{digits}f}".replace("-", "−")
+    return "–" if value is None or math.isnan(value) else f"{value:z,.{digits}f}".replace("-", "−")
 
 
 def new_figure(width_in: float = 6.4, height_in: float = 4) -> "Figure":

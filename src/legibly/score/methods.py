@@ -72,7 +72,7 @@ def method_named(name: str, engine: str = "tesseract", lang: str = "eng") -> Met
         return Method(name, getattr(full_reference, name), needs_reference=True)
     raise UsageError(
         f'unknown method "{name}". Use {", ".join(NO_REFERENCE + FULL_REFERENCE)}, '
-        "package.module:function, or in bench column:NAME."
+        "package.module:function, file.py:function, or in bench column:NAME."
     )
 
 

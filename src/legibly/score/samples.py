@@ -8,7 +8,7 @@ import numpy as np
 from legibly.geometry import Layout, Segments
 from legibly.geometry.outline import inside
 from legibly.geometry.reduce import reduce
-from legibly.geometry.segments import Floats
+from legibly.geometry.segments import Floats, boxes_mask
 from legibly.image import Pixels
 
 ROWS, COLUMNS = 24, 128
@@ -95,9 +95,7 @@ def _probes(layout: Layout) -> Segments:
     plain_ink = ink
     # Glare leaves little of the ink, on paper that is burnt white and so has no grain.
     ink = np.where(cv2.add(small, ink) > 248, cv2.convertScaleAbs(ink, alpha=4), ink)
-    taken = np.zeros(ink.shape, np.uint8)
-    for box in np.rint(layout.segments.corners(margin=0.9) * scale).astype(np.int32):
-        cv2.fillConvexPoly(taken, box, 255)
+    taken = boxes_mask(layout.segments.corners(margin=0.9) * scale, ink.shape)
     usual = cv2.mean(plain_ink, taken)[0]
     if layout.outline is not None:
         taken |= ~inside(layout.outline * scale, ink.shape, inset_px=4)

@@ -1,5 +1,6 @@
 """The one application factory: error replies, pages, static files and docs."""
 
+import mimetypes
 from pathlib import Path
 
 from fastapi import FastAPI, Request
@@ -12,6 +13,8 @@ from starlette.types import ASGIApp
 from legibly import __version__
 from legibly.errors import LegiblyError, LimitError, UsageError, explain
 from legibly.web.guard import MAX_UPLOAD_BYTES, guarded, too_large
+
+mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise.
 
 _STYLE_SHEET = Path(__file__).parents[1] / "report" / "templates" / "style.css"
 _TEMPLATES = Environment(loader=PackageLoader("legibly.web"), autoescape=True)

@@ -22,7 +22,7 @@ def certificate_file(address: str) -> Path:
     folder = cache_folder("certificates")
     path = folder / f"{address.replace(':', '-')}-{now.year}.pem"
     if not path.exists():
-        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as private:
+        with tempfile.NamedTemporaryFile(dir=folder, delete=False) as private:  # Of mode 0600.
             private.write(_key_and_certificate(address, now))
         Path(private.name).replace(path)
     return path

@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from collections.abc import Iterator
 from enum import StrEnum
 from functools import partial
 from pathlib import Path
@@ -11,7 +12,7 @@ from typer import Argument, Option, echo
 
 from legibly.cli.options import HostOption, PortOption, SeedOption, TlsOption
 from legibly.cli.rank.locate import ENVIRONMENT_VARIABLE, campaign_of, locate
-from legibly.errors import UsageError
+from legibly.errors import InputError, UsageError
 
 
 class Method(StrEnum):
@@ -56,12 +57,13 @@ def serve(
         str | None, Option(metavar="WxH", help="Refuse smaller screens, such as 1024x768.")
     ] = None,
     host: HostOption = "127.0.0.1",
-    port: PortOption = 8000,
+    port: PortOption = 8001,
     tls: TlsOption = None,
     seed: SeedOption = 0,
 ) -> None:
     """Create or resume a campaign, and serve the raters' and the owner's pages."""
     from legibly.cli.output import note, progress
+    from legibly.dataset import find_listed_pages
     from legibly.rank import Campaign
     from legibly.rank.collection import require_inputs
     from legibly.web.rank import Links, ranking_app
@@ -76,14 +78,21 @@ def serve(
     database = locate(campaign)
     is_file = "://" not in database
     if not question and is_file and not Path(database).exists():
-        raise UsageError('a new campaign needs a question: --question "Which has more blur?"')
+        raise UsageError(
+            f"there is no {database} in the working folder, and a new campaign needs a question: "
+            '--question "Which has more blur?"'
+        )
     settings = {"lists": lists, "graded": graded, "target": target, "min_screen": min_screen}
+    is_new = is_file and not Path(database).exists()
+    if is_new and images and all(page.error for page in find_listed_pages(images)):
+        cause = next((f" ({page.error})" for page in find_listed_pages(images)), "")
+        raise InputError(f"{images[0]}: there is no readable image in it{cause}")
     with Campaign.create(
         database, (), question, method and method.value, seed=seed, **settings
     ) as study:
         links, server = Links(study.secret), Server(ranking_app(study), host, port, tls)
         intake = study.images.add(*images, progress=partial(progress, label="Checking images"))
-        for line in intake.notes:
+        for line in [*intake.notes, *_unlisted(images)]:
             note(f"warning: {line}")
         status = study.status()
         note(
@@ -96,3 +105,15 @@ def serve(
         gc.freeze()
         sys.setswitchinterval(0.001)
         server.run()
+
+
+def _unlisted(images: list[Path]) -> Iterator[str]:
+    from legibly.dataset import find_listed_pages, find_pages
+
+    if len(images) == 1 and images[0].is_dir():
+        listed = {page.path for page in find_listed_pages(images)}
+        if others := [page.name for page in find_pages(images) if page.path not in listed]:
+            yield (
+                f"{len(others)} left out, such as {others[0]}: the folder's metadata table does "
+                "not list them. Add their rows to it."
+            )

@@ -17,7 +17,12 @@ def simulate(
     ] = 0,
     span: Annotated[
         float,
-        Option(metavar="X", min=0, help="The range of true scores, in units of a rater's noise."),
+        Option(
+            metavar="X",
+            min=0,
+            max=1000,
+            help="The range of true scores, in units of a rater's noise.",
+        ),
     ] = 5,
     method: Annotated[list[Method] | None, Option(help="Repeatable. Default: both.")] = None,
     answers: Annotated[

@@ -19,11 +19,17 @@ function figureOf({ id, file_name: name }) {
   figure.querySelector("a").href = `photos/${id}`;
   figure.querySelector("img").src = `photos/${id}`;
   figure.querySelector("figcaption").textContent = name.split("/").pop();
-  figure.querySelector("button").onclick = () => post(`photos/${id}/retake`);
+  figure.querySelector("button").onclick = () => order(`photos/${id}/retake`);
   return figure;
 }
 
-$("stop").onclick = () => post("stop");
+// With an arm, above all, the operator must know if an order did not get through.
+async function order(path) {
+  const reply = await post(path).catch(() => null);
+  if (!reply?.ok) alert(reply ? (await reply.json()).detail : "Not sent: the connection is lost.");
+}
+
+$("stop").onclick = () => order("stop");
 
 follow(({ phones, photos, ending, has_arm: hasArm }) => {
   $("caution").hidden = !hasArm;

@@ -39,7 +39,10 @@ async function act(action, body) {
       $("toast").replaceChildren(element("span", {}, `Not counted. ${error.message}`));
       return call("POST", `${base}/next`);
     });
-    while (!(await present())) {
+    for (let tries = 1; !(await present()); tries++) {
+      if (tries === 3) {
+        $("toast").replaceChildren(element("span", {}, "An image will not load. Tell the owner."));
+      }
       images.clear();
       await pause(1000);
       turn = await call("POST", `${base}/next`);
