@@ -50,7 +50,7 @@ def main(photo: Path, s3: str | None, work: Path) -> None:
         if s3:
             store, root = fsspec.url_to_fs(s3)
             for name, image, count in (
-                ("small", small, 20_000),
+                ("small", small, 5000),
                 ("12 MP", photo.read_bytes(), 500),
             ):
                 store.pipe({f"{root}/{count}/{n // 1000}/{n}.jpg": image for n in range(count)})

@@ -23,7 +23,8 @@ def command(
 
     Writes DIR/STEM.png, keeping subfolders, and lists the steps taken. Run it again to resume.
     """
-    from legibly.cli.output import Tally, emit, pages_for_bar, pages_to_do, progress
+    from legibly.cli.inputs import pages_for_bar, pages_to_do
+    from legibly.cli.output import Tally, emit, progress
     from legibly.enhance.folder import COLUMNS, enhance_pages
     from legibly.files import RECEIPTS, OutputFolder, check_output, write_output
     from legibly.paths import is_remote

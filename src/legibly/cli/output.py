@@ -7,16 +7,12 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any, TypeVar
 
 from legibly.cli.options import Format
 from legibly.dataset.table import json_text, table_lines
 from legibly.errors import InputError
-from legibly.files import RECEIPTS, open_output
-from legibly.paths import is_remote
-
-if TYPE_CHECKING:
-    from legibly.dataset import Page
+from legibly.files import open_output
 
 Item = TypeVar("Item")
 
@@ -128,26 +124,6 @@ def raise_for_failures(rows: Iterable[dict[str, Any]], pages: int) -> None:
     list(tally.watch(rows))
     tally.pages = pages
     tally.finish()
-
-
-def pages_to_do(inputs: Sequence[Path], skip: Path | None = None) -> Iterator["Page"]:
-    """A folder without images is a mistake, unless an earlier step had nothing to put in it."""
-    from legibly.dataset.dataset import input_pages, is_a_list
-
-    pages = input_pages(inputs, skip)
-    first = list(islice(pages, 1))
-    if not (first or is_a_list(inputs) or all((path / RECEIPTS).is_dir() for path in inputs)):
-        raise InputError(f"there are no images in {', '.join(map(str, inputs))}")
-    return chain(first, pages)
-
-
-def pages_for_bar(inputs: Sequence[Path], skip: Path | None = None) -> int | None:
-    """Counting walks the inputs a second time, which only a bar is worth, and only on a disk."""
-    from legibly.dataset import input_pages
-
-    if not sys.stderr.isatty() or any(map(is_remote, inputs)):
-        return None
-    return sum(1 for _ in input_pages(inputs, skip))
 
 
 def progress(items: Iterable[Item], total: int | None = None, label: str = "") -> Iterator[Item]:

@@ -47,7 +47,8 @@ def command(
     cluster: options.ClusterOption = None,
 ) -> None:
     """Say how much of each page an OCR engine will read, what is wrong and what to do."""
-    from legibly.cli.output import pages_for_bar, pages_to_do, progress
+    from legibly.cli.inputs import pages_for_bar, pages_to_do
+    from legibly.cli.output import progress
     from legibly.cli.score_tables import VerdictTables, show_results
     from legibly.errors import ExitCode, UsageError
     from legibly.files import check_outputs, write_output
