@@ -16,7 +16,7 @@ import psutil
 import pytest
 
 from legibly.batch import Failure, Processes, run
-from legibly.errors import Halt
+from legibly.errors import Halt, UsageError
 from legibly.files import OutputFolder
 
 
@@ -92,3 +92,8 @@ def test_a_full_disk_stops_the_run(tmp_path):
 
     with pytest.raises(Halt, match="No space"):
         list(run(write, range(9), jobs=1))
+
+
+def test_no_jobs_is_refused_for_a_lone_item_too():
+    with pytest.raises(UsageError, match="at least 1"):
+        list(run(abs, [1], jobs=0))

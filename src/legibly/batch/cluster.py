@@ -34,7 +34,7 @@ class Cluster(Pool):
     would end up on their own disks.
     """
 
-    chunk_seconds = 0.5  # A scheduler handles about a thousand tasks a second.
+    chunk_seconds = 0.5  # Every task costs the one scheduler some time.
 
     def __init__(self, address: str, inputs: Iterable[Path] = (), output: Path | None = None):
         require_extra("distributed", "cluster")
@@ -86,9 +86,6 @@ class Cluster(Pool):
         return error and (
             error if isinstance(error, Halt) else Halt(f"a worker failed: {explain(error)}")
         )
-
-    def abandon(self, futures: list[Future[Any]]) -> None:
-        """The scheduler drops a client's tasks when it leaves."""
 
     @contextmanager
     def _connected(self) -> Iterator[None]:

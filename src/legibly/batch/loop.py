@@ -9,7 +9,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
-from legibly.batch.pool import Jobs, Pool, Processes
+from legibly.batch.pool import Jobs, Pool, Processes, check_jobs
 from legibly.errors import Halt, explain
 
 Item = TypeVar("Item")
@@ -40,6 +40,7 @@ def run(
     if isinstance(jobs, Pool):
         yield from _run_on(jobs, function, items)
         return
+    check_jobs(jobs)
     first = list(islice(items, 2))
     if len(first) < 2:
         yield from zip(first, _run_chunk(function, first)[0], strict=True)

@@ -44,9 +44,8 @@ class Pool(ABC):
         """Why the task failed, if it did. A crash is a `BrokenExecutor`."""
         return future.exception()
 
-    def abandon(self, futures: list[Future[Any]]) -> None:
-        for future in futures:
-            future.cancel()
+    def abandon(self, futures: list[Future[Any]]) -> None:  # noqa: B027 (optional)
+        """The loop wants these no more. By default they end with the pool."""
 
     def chunks_in_flight(self) -> int:
         return self.chunks_per_worker * self.workers()
@@ -54,6 +53,11 @@ class Pool(ABC):
 
 Jobs = int | Pool | None
 """Where to work: on so many processes, on a pool, or on one process a core."""
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1:
+        raise UsageError(f"jobs must be at least 1, not {jobs}")
 
 
 class Processes(Pool):
@@ -67,8 +71,7 @@ class Processes(Pool):
     ):
         import loky
 
-        if jobs is not None and jobs < 1:
-            raise UsageError(f"jobs must be at least 1, not {jobs}")
+        check_jobs(jobs)
         self._jobs: int = jobs or loky.cpu_count()
         self._borrowed, self._warm_up = executor, warm_up
         self._own: dict[str, Any] = {}
@@ -115,7 +118,8 @@ class Processes(Pool):
 
     def abandon(self, futures: list[Future[Any]]) -> None:
         if self._borrowed:  # loky cannot shut down over cancelled tasks.
-            super().abandon(futures)
+            for future in futures:
+                future.cancel()
 
     def __enter__(self) -> Self:
         return self

@@ -42,7 +42,7 @@ def command(
     format: Annotated[
         AccuracyFormat | None,
         typer.Option(
-            "--format", help="Default: a readable table; in a file, what its suffix says."
+            "--format", help="Default: a readable table; with -o FILE, what its suffix says."
         ),
     ] = None,
     output: OutputOption = None,
@@ -64,7 +64,7 @@ def command(
 ) -> None:
     """Measure the character and word accuracy of OCR text, as the ISRI-UNLV tools do."""
     from legibly.errors import ExitCode, UsageError
-    from legibly.files import check_outputs, write_output
+    from legibly.files import check_output, check_outputs, write_output
     from legibly.ocr.accuracy.compare import Summary
 
     as_isri = format == AccuracyFormat.ISRI
@@ -85,7 +85,7 @@ def command(
     summary = Summary()
     if add_up:
         inputs = _add_reports(summary, paths, words)
-        check_outputs(output, None, inputs)
+        check_output(output, inputs)
     else:
         from legibly.cli.output import progress
         from legibly.ocr.accuracy.compare import measure_pairs

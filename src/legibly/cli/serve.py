@@ -35,8 +35,8 @@ def command(
     from legibly import batch
     from legibly.cli.output import note
     from legibly.errors import UsageError
-    from legibly.score.calibration import Calibration
-    from legibly.score.predictor import Predictor, warm_up
+    from legibly.score.assess import predictor_for
+    from legibly.score.network import model_version
     from legibly.web.score import scoring_app
     from legibly.web.server import Server, on_network
     from legibly.web.tokens import new_token
@@ -45,9 +45,8 @@ def command(
     if given and not re.fullmatch(r"[\w.~+/=-]{16,}", given, re.ASCII):
         raise UsageError(f"${TOKEN_VARIABLE} needs 16 or more letters, digits or any of -._~+/=")
     token = given or (new_token() if on_network(host) else None)
-    fitted = Calibration.load(calibration) if calibration else None
-    predictor = Predictor(engine.lower(), min_accuracy, fitted)
-    with batch.Processes(jobs, warm_up=warm_up) as pool:
+    predictor = predictor_for(engine, min_accuracy, calibration)
+    with batch.Processes(jobs, warm_up=model_version) as pool:  # That loads the model.
         app = scoring_app(pool, predictor, token, max_requests)
         server = Server(app, host, port, tls)
         if given:  # Output ends up in logs, where a lasting secret does not belong.

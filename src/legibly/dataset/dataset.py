@@ -16,7 +16,7 @@ from legibly.dataset.pages import (
     Stems,
     count_or_explain,
     find_pages,
-    is_image,
+    format_of,
     page_stem,
 )
 from legibly.dataset.table import TABLES, Row, Table, read_table
@@ -142,7 +142,7 @@ def find_listed_pages(inputs: Iterable[str | Path]) -> Iterator[Page]:
 def table_of(path: Path) -> Path | None:
     """A folder's `metadata` table, or the file itself if it is no image."""
     if not path.is_dir():
-        return None if path.suffix.lower() in SUFFIXES or is_image(path) else path
+        return None if path.suffix.lower() in SUFFIXES or format_of(path) else path
     found = {each.name.lower(): each for each in path.glob("[mM]*")}
     return next((found[name] for suffix in TABLES if (name := f"metadata{suffix}") in found), None)
 

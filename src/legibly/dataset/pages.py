@@ -124,7 +124,7 @@ def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
 
     def examine(name: str) -> tuple[str, Path, Count | None]:
         path = folder / name
-        wanted = name not in subfolders and (path.suffix.lower() in SUFFIXES or is_image(path))
+        wanted = name not in subfolders and (path.suffix.lower() in SUFFIXES or format_of(path))
         return name, path, count_or_explain(path) if wanted else None
 
     stems = Stems()
@@ -136,11 +136,12 @@ def _walk(folder: Path, prefix: str, closed: set[str]) -> Iterator[Page]:
             yield from _walk(path, below, closed)
 
 
-def is_image(path: Path) -> bool:
+def format_of(path: Path) -> str | None:
+    """By the file's content. None if it is no image, or cannot be read."""
     if is_remote(path) or path.is_file():  # Opening a pipe would wait for ever.
         with suppress(OSError), open_binary(path, peek=True) as stream:
-            return image_format(stream.read(HEAD_BYTES)) is not None
-    return False
+            return image_format(stream.read(HEAD_BYTES))
+    return None
 
 
 def pages_of(path: Path, name: str, counted: Count, stems: Stems) -> Iterator[Page]:

@@ -34,12 +34,13 @@ def enhance_pages(
 
 def _write(folder: OutputFolder, colour: bool, page: Page) -> str:
     name, pixels = f"{page.stem}.png", page.read(grey=not colour)
-    source, work = fingerprint(str(page.path.resolve())), fingerprint(__version__, pixels, colour)
+    origin = str(page.path.resolve())
+    source, work = fingerprint(origin), fingerprint(__version__, pixels, colour)
     recipe, earlier_recipe = f"{source} {work}", folder.recipe_of(name)
     if earlier_recipe and earlier_recipe.endswith(work):
         with open_binary(folder.root / name, peek=True) as earlier:
             return str(PngImageFile(earlier).info[_STEPS_KEY])
-    if str(page.path.resolve()) == str((folder.root / name).resolve()):  # As a link can make it.
+    if origin == str((folder.root / name).resolve()):  # As a link can make it.
         raise UsageError(f"{page.path} is also an input. Choose another folder for the results.")
     if earlier_recipe and not earlier_recipe.startswith(source):
         raise UsageError(

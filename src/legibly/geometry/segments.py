@@ -77,7 +77,7 @@ class Segments:
 
 
 def weighted_quantile(values: Floats, weights: Floats, share: float) -> float:
-    """As NumPy's "inverted_cdf", at a tenth of its cost on short arrays."""
+    """As NumPy's "inverted_cdf", without its overhead on short arrays."""
     order = np.argsort(values)
     reached = weights[order].cumsum()
     return float(values[order[np.searchsorted(reached, share * reached[-1])]])

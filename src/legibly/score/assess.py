@@ -67,13 +67,17 @@ def method_for_pages(
     lang: str = "eng",
 ) -> Method:
     if name.lower() == "legibly":
-        fitted = Calibration.load(calibration) if calibration else None
-        return Method("legibly", Predictor(engine.lower(), min_accuracy, fitted))
+        return Method("legibly", predictor_for(engine, min_accuracy, calibration))
     if calibration:
         raise UsageError(f"a calibration adjusts the default method, not {name}")
     if name.startswith("column:") or (method := method_named(name, engine, lang)).needs_reference:
         raise UsageError(f"{name} needs a dataset's table: use it with `legibly bench`")
     return method
+
+
+def predictor_for(engine: str, min_accuracy: float, calibration: str | Path | None) -> Predictor:
+    fitted = Calibration.load(calibration) if calibration else None
+    return Predictor(engine.lower(), min_accuracy, fitted)
 
 
 def assess_pages(
@@ -83,7 +87,8 @@ def assess_pages(
     checkpoint: Checkpoint | None = None,
 ) -> Iterator[tuple[Page, Result]]:
     tasks = ((page, checkpoint.earlier(page) if checkpoint else None) for page in pages)
-    for (page, earlier), outcome in batch.run(partial(_score, method), tasks, jobs=jobs):
+    work = partial(_score, method, checkpoint is not None)
+    for (page, earlier), outcome in batch.run(work, tasks, jobs=jobs):
         if isinstance(outcome, batch.Failure):
             result = Result(method=method.name, error=outcome.message)
         else:
@@ -93,10 +98,10 @@ def assess_pages(
         yield page, replace(result, file=str(page.path), page=page.number)
 
 
-def _score(method: Method, task: tuple[Page, Stamped | None]) -> Stamped:
+def _score(method: Method, stamping: bool, task: tuple[Page, Stamped | None]) -> Stamped:
     """The worker, not the client, asks whether the file has changed: it may be far away."""
     page, earlier = task
-    mark = "" if page.error else stamp(page.path)
+    mark = stamp(page.path) if stamping and not page.error else ""
     if earlier and earlier[0] == mark:
         return earlier
     return mark, method(page.read(grey=method.grey))

@@ -118,11 +118,6 @@ class Predictor:
         return "review", "No fault is severe enough to explain the score: look at the print."
 
 
-def warm_up() -> None:
-    """Load the model, for a worker that is waiting for its first page."""
-    model_version()
-
-
 def _content(prediction: Prediction) -> str:
     """Print has the benefit of the doubt, provided that some crops look like text."""
     if prediction.content[0] > 0.4:

@@ -77,13 +77,13 @@ def serve(
         campaign = campaign_of(images[0] if images[0].is_dir() else images[0].resolve().parent)
     database = locate(campaign)
     is_file = "://" not in database
-    if not question and is_file and not Path(database).exists():
+    is_new = is_file and not Path(database).exists()
+    if is_new and not question:
         raise UsageError(
             f"there is no {database} in the working folder, and a new campaign needs a question: "
             '--question "Which has more blur?"'
         )
     settings = {"lists": lists, "graded": graded, "target": target, "min_screen": min_screen}
-    is_new = is_file and not Path(database).exists()
     if is_new and images and all(page.error for page in find_listed_pages(images)):
         cause = next((f" ({page.error})" for page in find_listed_pages(images)), "")
         raise InputError(f"{images[0]}: there is no readable image in it{cause}")
@@ -109,8 +109,9 @@ def serve(
 
 def _unlisted(images: list[Path]) -> Iterator[str]:
     from legibly.dataset import find_listed_pages, find_pages
+    from legibly.dataset.dataset import table_of
 
-    if len(images) == 1 and images[0].is_dir():
+    if len(images) == 1 and images[0].is_dir() and table_of(images[0]):
         listed = {page.path for page in find_listed_pages(images)}
         if others := [page.name for page in find_pages(images) if page.path not in listed]:
             yield (

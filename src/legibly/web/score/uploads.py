@@ -13,10 +13,8 @@ from python_multipart.multipart import File
 
 from legibly import batch
 from legibly.dataset import Page
-from legibly.dataset.pages import Stems, count_or_explain, pages_of, upload_label
+from legibly.dataset.pages import Stems, count_or_explain, format_of, pages_of, upload_label
 from legibly.errors import InputError, LimitError
-from legibly.image import image_format
-from legibly.image.formats import HEAD_BYTES
 
 MAX_PAGES = 1000
 
@@ -35,7 +33,7 @@ class Upload:
 
     def pages(self, pool: batch.Pool) -> list[Page]:
         """PDFs and TIFFs are opened by a worker, which may crash without harm."""
-        paged = [path for path in self.names if _format(path) in ("pdf", "tiff")]
+        paged = [path for path in self.names if format_of(path) in ("pdf", "tiff")]
         counts = {
             path: (1, count.message) if isinstance(count, batch.Failure) else count
             for path, count in batch.run(count_or_explain, paged, jobs=pool)
@@ -104,8 +102,3 @@ async def _pour(request: Request, write: Callable[[bytes], object]) -> None:
                 write(chunk)
     except TimeoutError:
         raise HTTPException(408, f"nothing arrived for {_STALLED_S} seconds") from None
-
-
-def _format(path: Path) -> str | None:
-    with path.open("rb") as stream:
-        return image_format(stream.read(HEAD_BYTES))
