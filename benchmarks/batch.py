@@ -1,4 +1,4 @@
-"""Start-up, scaling over cores, and memory over many files.
+"""Start-up, scaling over cores, memory over many files, and `bench` on a table.
 
 python benchmarks/batch.py
 """
@@ -6,7 +6,9 @@ python benchmarks/batch.py
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from measure import EXAMPLES, copies, run
+from sweep_inputs import scores_table
 
 from legibly.image import encode, read_image, shrink
 
@@ -22,6 +24,13 @@ def main(work: Path) -> None:
         folder = copies(work / str(count), small, count)
         cost = run("score", folder, "--method", "laplacian", "--format", "csv")
         print(f"score, {count:,} small files: {cost.peak_mb:.0f} MB")
+    bench_a_table(work / "scores.csv")
+
+
+def bench_a_table(table: Path) -> None:
+    table.write_text(scores_table(4260, np.random.default_rng(0), "abcde"))
+    cost = run("bench", table, *(f"--method=column:{name}" for name in "abcde"))
+    print(f"bench, 4,260 rows, 5 methods, 1,000 resamples: {cost.seconds:.1f} s")
 
 
 if __name__ == "__main__":

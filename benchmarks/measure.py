@@ -55,10 +55,10 @@ class Cost:
     peak_mb: float
 
 
-def run(*arguments: object, workers: bool = True, program: list[str] = LEGIBLY) -> Cost:
+def run(*arguments: object, workers: bool = True) -> Cost:
     start = time.perf_counter()
     process = psutil.Popen(
-        [*program, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
+        [*LEGIBLY, *map(str, arguments)], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE
     )
     with MemoryWatch(process, workers) as memory:
         _, stderr = process.communicate()

@@ -26,7 +26,7 @@ def make_inputs(folder: Path) -> None:
         for side, text in zip(("truth", "ocr"), simulate(size, 0.03, SEED), strict=True):
             (folder / f"{side}-{size}.txt").write_text(text)
     for count in (100, 4260, 100_000):
-        (folder / f"scores-{count}.csv").write_text(_scores_table(count, rng))
+        (folder / f"scores-{count}.csv").write_text(scores_table(count, rng))
     for count in (100, 10_000, 100_000):
         left = rng.integers(items := count // 10, size=count)
         right = (left + rng.integers(1, items, count)) % items
@@ -35,10 +35,10 @@ def make_inputs(folder: Path) -> None:
         np.savetxt(folder / f"pairs-{count}.csv", columns, "%d", ",", header=header, comments="")
 
 
-def _scores_table(count: int, rng: np.random.Generator) -> str:
+def scores_table(count: int, rng: np.random.Generator, methods: str = "ab") -> str:
     rows = [
         {"file_name": f"{row}.jpg", "document": row // 20, "accuracy": truth}
-        | {name: truth + rng.normal(0, 0.1 * (1 + at)) for at, name in enumerate("ab")}
+        | {name: truth + rng.normal(0, 0.1 * (1 + at)) for at, name in enumerate(methods)}
         for row, truth in enumerate(rng.random(count))
     ]
     return table_text(rows, list(rows[0]))
