@@ -144,6 +144,10 @@ def distance_loss(values: Tensor, truth: Tensor, weights: Tensor | float = 1.0) 
     return ((values - truth.nan_to_num()).abs() * known).sum() / known.sum().clamp(min=1e-6)
 
 
+def squared_loss(values: Tensor, truth: Tensor, weights: Tensor) -> Tensor:
+    return distance_loss((values - truth).square(), torch.zeros_like(truth), weights)
+
+
 def as_onnx(
     network: nn.Module, inputs: dict[str, Tensor], axes: dict[str, dict], fold: bool = False
 ) -> bytes:
@@ -167,5 +171,5 @@ def load_weights(network: nn.Module, file: Path) -> None:
     """From what `as_onnx` wrote without folding, which keeps each weight under its name."""
     stored = {each.name: numpy_helper.to_array(each) for each in onnx.load(file).graph.initializer}
     for name, values in network.state_dict().items():
-        if values.is_floating_point():
+        if name in stored:  # A layer that is newer than the file keeps its first weights.
             values.copy_(torch.tensor(stored[name]))

@@ -83,9 +83,9 @@ def _on_their_side(batch: Batch) -> Batch:
 
 def _flip(batch: Batch, over: np.ndarray, mirrored: np.ndarray) -> None:
     for axis, chosen in ((2, over), (3, over ^ mirrored)):
-        chosen = on_device(chosen[:, None, None, None])
+        rows = on_device(np.flatnonzero(chosen))
         for name in ("pixels", "maps"):
-            batch[name] = torch.where(chosen, batch[name].flip(axis), batch[name])
+            batch[name].index_copy_(0, rows, batch[name].index_select(0, rows).flip(axis))
     for direction in _directions(batch):
         direction[:, 1] *= on_device(np.where(mirrored, -1, 1)[:, None, None])
 
@@ -96,4 +96,6 @@ def _tone(batch: Batch, rng: Rng) -> None:
     gamma = on_device(np.float32(rng.lognormal(0, 0.2, shape) ** toned))
     gamma[batch["content"] == CONTENTS.index("dark")] = 1
     gain = on_device(np.float32(255 * rng.uniform(0.85, 1, shape) ** toned))
-    batch["pixels"] = (batch["pixels"] / 255).pow_(gamma).mul_(gain).round_()
+    batch["pixels"] = (
+        (batch["pixels"] / 255).add_(1e-6).log_().mul_(gamma).exp_().mul_(gain).round_()
+    )

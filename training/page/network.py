@@ -15,6 +15,7 @@ from training.loop import (
     distance_loss,
     fast_arithmetic,
     soft_loss,
+    squared_loss,
     train,
 )
 from training.page.batches import Batch, Batches
@@ -25,6 +26,7 @@ _MAP_OUTPUTS = {
 }  # fmt: skip
 _PAGE_OUTPUTS = {"content": len(CONTENTS), "missing_share": 1, "page_direction": 2}
 _WIDTHS = 32, 32, 64, 96
+_STRIP_CELLS = 5, 15  # The lengths of the means, in pairs of cells.
 
 
 def _enlarged(coarse: Tensor, like: Tensor) -> Tensor:
@@ -46,17 +48,54 @@ def _perceptron(inputs: int, outputs: int) -> nn.Module:
     )
 
 
+class Patches(nn.Conv2d):
+    """A convolution of grey patches that do not overlap."""
+
+    def __init__(self, side: int, outputs: int) -> None:
+        super().__init__(1, outputs, side, side)
+
+    def forward(self, grey: Tensor) -> Tensor:
+        if not self.training:
+            return super().forward(grey)
+        # The same sums as a product of matrices, whose gradient takes a tenth of the time.
+        side = self.stride[0]
+        patches = grey[:, 0].unfold(1, side, side).unfold(2, side, side).flatten(3)
+        return functional.linear(patches, self.weight.flatten(1), self.bias).permute(0, 3, 1, 2)
+
+
+class Strips(nn.Module):
+    """Features of each cell from the means along the columns of pixels that cross it.
+
+    A streak is lost among the gaps between words, until many lines are averaged.
+    """
+
+    def __init__(self, outputs: int) -> None:
+        super().__init__()
+        self.across = nn.Conv2d(len(_STRIP_CELLS), 8, (1, 9), padding=(0, 4))
+        self.mix = nn.Conv2d(8, outputs, 1)
+        nn.init.zeros_(self.mix.weight)
+        nn.init.zeros_(self.mix.bias)
+
+    def forward(self, detail: Tensor) -> Tensor:
+        strips = functional.avg_pool2d(detail, (2 * CELL_PX, 1), ceil_mode=True)
+        means = [functional.avg_pool2d(strips, (n, 1), 1, (n // 2, 0)) for n in _STRIP_CELLS]
+        peaks = functional.max_pool2d(self.across(8 * torch.cat(means, 1)), (1, CELL_PX))
+        cells = functional.interpolate(self.mix(peaks.relu()), scale_factor=(2, 1))
+        return cells[:, :, : detail.shape[2] // CELL_PX]
+
+
 class PageNetwork(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         stem, fine, middle, coarse = _WIDTHS
         self.stem = nn.Sequential(
-            nn.Conv2d(1, stem, 4, 4),
-            nn.ReLU(inplace=True),
+            Patches(4, stem),
+            nn.ReLU(),
             nn.Conv2d(stem, fine, 3, 2, 1, bias=False),
         )
         self.from_stem = nn.Sequential(nn.BatchNorm2d(fine), nn.ReLU(inplace=True))
         self.tone = nn.Conv2d(1, fine, 3, padding=1)
+        self.strips = Strips(fine)
         self.to_fine = Block(fine, fine)
         self.to_middle = nn.Sequential(Block(fine, middle, 3, 2), Block(middle, middle))
         self.to_coarse = Block(middle, coarse, 3, 2)
@@ -72,21 +111,21 @@ class PageNetwork(nn.Module):
             start = {"seam": -5, "text": -2, "log_height": 1.3, "light_on_dark": -3, "missing": -4}
             self.maps.bias[:] = torch.tensor([start.get(name, 0) for name in names])
 
-    def _cells(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
-        """The features of each cell's detail, and its grey level."""
+    def _cells(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """The features of each cell's detail and strips, and its grey level."""
         # Faint print in a shadow should stand out as much as black print on white.
         tone = functional.avg_pool2d(pixels, CELL_PX)
         ground = functional.interpolate(tone, scale_factor=CELL_PX)
         detail = pixels - ground
         detail /= detail.abs().add_(ground, alpha=0.12).add_(4)
-        return self.stem(3 * detail), tone
+        return self.stem(3 * detail), self.strips(detail), tone
 
     def raw(self, pixels: Tensor) -> dict[str, Tensor]:
         """Logits, from page x 1 x rows x columns of grey levels."""
         # One page fits in the processor's cache at full size, and a batch does not.
         cells = map(self._cells, [pixels] if pixels.is_cuda else pixels[:, None])
-        detail, tone = map(torch.cat, zip(*cells, strict=True))
-        fine = self.to_fine(self.from_stem(detail) + self.tone(tone / 64 - 2))
+        detail, strips, tone = map(torch.cat, zip(*cells, strict=True))
+        fine = self.to_fine(self.from_stem(detail) + strips + self.tone(tone / 64 - 2))
         middle = self.to_middle(fine)
         coarse = self.to_coarse(middle)
         for layer in self.near:
@@ -124,14 +163,16 @@ def train_page_network(
     network = PageNetwork()
 
     def losses(step: int, rng: Rng) -> dict[str, Tensor]:
-        # A batch's statistics depend on its shape, so the last steps use the product's fixed ones.
-        network.train(step < 0.8 * steps)
+        # A batch's statistics depend on its shape, so a trained network keeps the product's ones.
+        for layer in network.modules():
+            if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
+                layer.train(not start and step < 0.8 * steps)
         batch = batches.draw(rng)
         with fast_arithmetic():
             out = network.raw(batch["pixels"])
         return _losses(out, batch)
 
-    train(network, losses, checkpoint, steps, 4e-3, seed, start)
+    train(network, losses, checkpoint, steps, 2e-3 if start else 4e-3, seed, start)
     return network
 
 
@@ -162,7 +203,8 @@ def _losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
         "text": 1.5 * soft_loss(out["text"], batch["text"])
         + 0.15 * soft_loss(out["text"], batch["text"], on_text),
         "height": distance_loss(out["log_height"], batch["log_height"], on_text),
-        "angle": 1.5 * distance_loss(out["direction"], direction, on_text[:, None]),
+        # Most lines are level. An absolute error would hold the sine at that median.
+        "angle": 4 * squared_loss(out["direction"], direction, on_text[:, None]),
         "page_angle": 0.3 * distance_loss(out["page_direction"], batch["direction"], has_text),
         "inverse": 0.5 * soft_loss(out["light_on_dark"], batch["light_on_dark"], on_text),
         "cells": 5 * cells.mean() + 0.3 * (cells * on_missing).sum() / total,
