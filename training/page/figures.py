@@ -205,6 +205,16 @@ def drawing(corpus: Corpus, rng: Rng) -> Scene:
     return Scene.flat(pixels, "picture")
 
 
+def code(side: int, rng: Rng) -> np.ndarray:
+    """A QR code or a barcode that fits in a square of `side`, black on white."""
+    if rng.random() < 0.6:
+        modules = cv2.QRCodeEncoder.create().encode(rng.bytes(int(log_uniform(rng, 3, 70))).hex())
+        return cv2.resize(modules, (side, side), interpolation=cv2.INTER_AREA)
+    bars = np.resize(np.uint8([255, 0]), 61).repeat(rng.choice([1, 1, 2, 3], 61))
+    size = side, max(4, int(side * rng.uniform(0.15, 0.6)))
+    return np.rot90(cv2.resize(bars[None], size, interpolation=cv2.INTER_AREA), rng.random() < 0.15)
+
+
 def blank(_: Corpus, rng: Rng) -> Scene:
     """Plain, ruled or squared paper."""
     shape = SIDE_PX, int(SIDE_PX * rng.uniform(0.6, 0.8))

@@ -35,6 +35,8 @@ def flat(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
         if scene := _original(corpus, source, rng):
             if source not in _PLAIN:
                 scene = _furnished(corpus, scene, rng)
+                if scene.content != "blank" and rng.random() < 0.2:
+                    scene = _with_a_code(scene, rng)
                 scene = replace(scene, pixels=_worn(scene, rng))
             if len(scene.words) > 5 and rng.random() < 0.03:
                 scene = replace(scene, pixels=~scene.pixels, light_on_dark=~scene.light_on_dark)
@@ -144,6 +146,21 @@ def _furnished(corpus: Corpus, scene: Scene, rng: Rng) -> Scene:
                 size = right - left, bottom - top
                 scene.pixels[top:bottom, left:right] = published.photo(corpus, rng, size)
     return scene
+
+
+def _with_a_code(scene: Scene, rng: Rng) -> Scene:
+    """On bare paper, and as near the words as a printer would set it."""
+    ink = degrade.paper.ink_of(scene.pixels, scene.x_height_px) > 40
+    is_free = np.pad(~ink & (scene.word_numbers(2) == 0), 1).view(np.uint8)
+    room = cv2.distanceTransform(is_free, cv2.DIST_C, 3)[1:-1, 1:-1]
+    half = int(min(scene.size.min() * log_uniform(rng, 0.04, 0.2), room.max() - 4))
+    if half < 15:
+        return scene
+    y, x = rng.choice(np.argwhere((room > half + 2) & (room < 1.5 * half + 5)))
+    code, pixels = figures.code(2 * half, rng), scene.pixels.copy()
+    place = pixels[y - half :, x - half :][: len(code), : code.shape[1]]
+    place[:] = shaded(np.ascontiguousarray(place), ~code, rng.uniform(0.7, 1))
+    return replace(scene, pixels=pixels)
 
 
 def _worn(scene: Scene, rng: Rng) -> np.ndarray:
