@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from made_pages import document, noisy, shaded
+from PIL import Image
 
 from legibly import degrade
 from legibly.enhance import enhance, strokes, tone
@@ -62,6 +63,17 @@ def test_in_colour_a_yellow_mark_counts_as_kept_by_its_hue():
     assert not enhance(photo_of(page), colour=True, skip="rescale").withheld
 
 
+@pytest.mark.parametrize(
+    ("ground", "ink"), [((0, 140, 140), (230, 40, 130)), ((200, 40, 40), (20, 120, 60))]
+)
+def test_grey_shows_letters_that_are_as_bright_as_their_ground(ground, ink):
+    page = page_with_room()
+    page[600:740, 100:-100] = ground
+    write(page, "Pay 482", ink, thickness=4)
+    letters, grey = (page == ink).all(axis=2), enhance(page).pixels
+    assert grey[letters].mean() < 0.6 * np.median(grey[SPOT])
+
+
 def test_a_step_that_would_lose_a_mark_is_withheld_and_named(monkeypatch):
     MARKS["lone digit"](page := page_with_room())
 
@@ -94,6 +106,30 @@ def test_a_dark_picture_is_not_taken_for_a_shadow():
     page[560:] = 20 + picture(page[560:].shape) // 4
     result = enhance((page * 0.6).astype(np.uint8), skip="rescale")
     assert np.median(result.pixels[600:]) < 60
+
+
+@pytest.mark.parametrize("margin", [0, 80])
+def test_a_plain_sky_is_not_taken_for_a_shadow(margin):
+    page = page_with_room()
+    sky = np.s_[560 : len(page) - margin, margin : page.shape[1] - margin]
+    page[sky] = np.linspace((70, 130, 220), (190, 215, 240), len(page[sky]))[:, None]
+    result = enhance((page * 0.6).astype(np.uint8), skip="rescale")
+    assert "lighting" in result.steps
+    assert np.abs(result.pixels[sky] - page[sky] @ [0.299, 0.587, 0.114]).mean() < 10
+
+
+@pytest.mark.parametrize(("module_px", "angle_deg"), [(4, 0), (6, 8), (9, 0), (9, 8)])
+def test_a_code_on_a_curled_page_still_scans(module_px, angle_deg):
+    page, address = document("book", seed=1).pixels[:1300].copy(), "https://example.org/" + "x9" * 9
+    code = cv2.QRCodeEncoder.create().encode(address).repeat(module_px, 0).repeat(module_px, 1)
+    code = np.array(Image.fromarray(code).rotate(angle_deg, Image.BICUBIC, True, fillcolor=255))
+    page[800:] = page.max()
+    page[840 : 840 + len(code), 200 : 200 + len(code)] = np.minimum(code, page.max())
+    y, x = np.indices(page.shape, np.float32)
+    y += 25 * np.sin(x / 250) * (1 - y / 900).clip(0)
+    result = enhance(cv2.remap(page, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE))
+    assert "straighten" in result.steps
+    assert cv2.QRCodeDetector().detectAndDecode(result.pixels)[0] == address
 
 
 def on_desk(page):
@@ -150,6 +186,20 @@ def test_bleed_through_goes_and_pencil_beside_it_stays():
     assert np.mean(result.pixels[bare] < 225) < 0.15 * np.mean(spoilt[bare] < 215)
     assert np.mean(result.pixels[page < 150] < 200) > 0.98
     assert np.all(result.pixels[SPOT][page[SPOT] < 210] < 235)
+
+
+def test_a_signature_in_pencil_on_ink_from_the_back_stays():
+    page, back = page_with_room()[..., 0].copy(), document("book", seed=1).pixels[200:1200]
+    time = np.linspace(0, 1, 200)
+    path = np.column_stack(
+        [320 + 300 * time + 20 * np.sin(40 * time), 670 + 35 * np.sin(27 * time)]
+    )
+    cv2.polylines(page, [path.astype(np.int32)], False, 185, 2, cv2.LINE_AA)
+    rng = np.random.default_rng(0)
+    spoilt = degrade.degrade(page, "bleed_through", 0.6, rng, x_height_px=12, verso=back).pixels
+    result = enhance(cv2.GaussianBlur(spoilt, (0, 0), 0.8), only="lighting bleed_through")
+    assert "bleed_through" in result.steps
+    assert np.mean(result.pixels[SPOT][page[SPOT] < 195] < 230) > 0.95
 
 
 @pytest.mark.parametrize(("depth", "is_cleared"), [(0.12, True), (0.9, False)])

@@ -11,7 +11,7 @@ def paper_under_the_bar(page):
     page = page.astype(np.uint8)
     nothing = np.zeros_like(page)
     flat = Flat(page.shape[::-1], TEXT_PX, nothing, nothing, nothing, ~nothing)
-    return find_paper(page, page, flat).light[BAR][5:-5, 5:-5]
+    return find_paper(page, page, None, flat).light[BAR][5:-5, 5:-5]
 
 
 def test_a_bar_in_a_shadow_is_not_taken_for_paper():

@@ -9,7 +9,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from legibly.enhance.flat import TEXT_PX, Flat, window_px
+from legibly.enhance.flat import TEXT_PX, Flat, box, window_px
 from legibly.geometry.ink import find_ink, paper_under
 from legibly.geometry.layout import Layout, searched_copy
 from legibly.geometry.lines import find_lines
@@ -24,6 +24,8 @@ _DEEPEST_ON_A_BACK = 0.25 * 255  # Darker mirrored text may be a page seen in a 
 _FAINTEST = 0.03 * 255
 _DEEPER, _STEEPER = 1.25, 1.3  # than the ink from the back, for a stroke to be the front's
 _STROKE, _RIM, _AROUND_A_LINE, _BETWEEN_LINES = 0.3, 0.1, 3, 12  # text heights
+_ASCENDERS, _TALLEST_WORD, _BETWEEN_WORDS = 0.7, 2.8, 3  # text heights
+_STROKE_LEVEL = 0.35  # of the usual depth of the back's ink
 _CLEAR_LEAD, _MIRRORED_LEAD = 0.5, 1.2
 _WIDEST_STROKE_PX = 15
 _TEXT_HEIGHTS_A_PAGE = 140  # along the side of a square as large as a usual page
@@ -72,24 +74,44 @@ def without_bleed_through(ink: Plane, flat: Flat, is_empty_back: bool) -> Plane 
     steepness = cv2.divide(cv2.dilate(fall, stroke), depth, scale=255)
     is_sharp = steepness > _STEEPER * np.median(steepness[is_faint])
     is_front = (smooth > deepest) | (is_sharp & (smooth > np.maximum(depth // 2, 2 * _FAINTEST)))
-    faint: Plane = np.asarray(over_paper * (cv2.dilate(is_front.view(np.uint8), rim) == 0))
-    backs = _among_mirrored_lines(~faint, flat)
-    return (
-        None
-        if backs is None
-        else np.asarray(cv2.subtract(ink, cv2.bitwise_and(faint, flat.large(backs))))
+    faint, not_deep = (
+        np.asarray(over_paper * (cv2.dilate(each.view(np.uint8), rim) == 0))
+        for each in (is_front, smooth > ceiling)
     )
+    is_stroke = flat.small(not_deep) > _STROKE_LEVEL * np.median(depth[is_faint])
+    backs = _among_mirrored_lines(faint, is_stroke, flat)
+    if backs is None:
+        return None
+    return np.asarray(cv2.subtract(ink, cv2.bitwise_and(faint, flat.large(backs))))
 
 
-def _among_mirrored_lines(grey: Plane, flat: Flat) -> Plane | None:
-    """A small mask. It spares the margins, and lines that read the right way, as pencil may."""
-    lines = find_lines(flat.small(grey), TEXT_PX, 0)
-    upright, mirrored = _votes(grey, lines.scaled(1 / flat.scale))
+def _among_mirrored_lines(faint: Plane, is_stroke: Plane, flat: Flat) -> Plane | None:
+    """A small mask. It spares the margins, and whatever may be pencil."""
+    small = flat.small(faint)
+    lines = find_lines(~small, TEXT_PX, 0)
+    upright, mirrored = _votes(~faint, lines.scaled(1 / flat.scale))
     if not _are_mirrored(upright, mirrored):
         return None
-    backs = boxes_mask(lines[mirrored > upright].corners(_AROUND_A_LINE), flat.sheet.shape)
-    fronts = boxes_mask(lines[upright > mirrored + _CLEAR_LEAD].corners(1), backs.shape)
-    return np.asarray(paper_under(backs, window_px(_BETWEEN_LINES)) & ~fronts)
+    backs, fronts = lines[mirrored > upright], lines[upright > mirrored + _CLEAR_LEAD]
+    around = boxes_mask(backs.corners(_AROUND_A_LINE), small.shape)
+    spared = boxes_mask(fronts.corners(1), small.shape) | _strays(is_stroke, backs, flat)
+    words = cv2.dilate(paper_under(spared, window_px(_BETWEEN_WORDS)), box(_STROKE))
+    return np.asarray(paper_under(around, window_px(_BETWEEN_LINES)) & ~words)
+
+
+def _strays(is_stroke: Plane, backs: Segments, flat: Flat) -> Plane:
+    """A mask of the strokes that belong to no mirrored line, being too tall or beside them all."""
+    height = float(np.median(backs.height))
+    lines = boxes_mask(backs.corners(_ASCENDERS), is_stroke.shape)
+    on_backs = cv2.dilate(lines, np.ones((1, window_px(_BETWEEN_LINES)), np.uint8))
+    # The front's own lines cut the back's into pieces, which no reader knows.
+    is_explained = (on_backs | cv2.dilate(flat.lines, box(1))) > 0
+    count, numbers, boxes, _ = cv2.connectedComponentsWithStats(is_stroke.view(np.uint8))
+    labels = np.asarray(numbers, np.int32)
+    unexplained = np.bincount(labels[is_stroke & ~is_explained], minlength=count)
+    is_stray = (boxes[:, cv2.CC_STAT_HEIGHT] > _TALLEST_WORD * height) | (unexplained > height)
+    is_stray[0] = False
+    return np.asarray(is_stray[labels] * np.uint8(255))
 
 
 def _votes(grey: Plane, lines: Segments) -> Floats:

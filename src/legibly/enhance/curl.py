@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from legibly.enhance.codes import find_codes, make_plane
 from legibly.enhance.perspective import rotation
 from legibly.geometry import Layout
 from legibly.geometry.ink import find_ink
@@ -41,30 +42,53 @@ class Curl:
         return found.ravel()[: len(flat)].reshape(points.shape[:-1])
 
 
-def find_curl(layout: Layout, homography: Floats, least_gain: float) -> Curl | None:
-    """What `homography` leaves bent, if undoing it makes rows `least_gain` times as distinct."""
+def find_curl(layout: Layout, homography: Floats, kept: Floats, least_gain: float) -> Curl | None:
+    """What `homography` leaves bent, if undoing it makes rows `least_gain` times as distinct.
+
+    `kept` is the outline of what the result will show.
+    """
     height = layout.text_height
     boxes = project(homography, layout.segments.corners(0.6))
-    start = boxes.min(axis=(0, 1)) - 3 * height
-    extent = boxes.max(axis=(0, 1)) + 3 * height - start
-    scale = min(_TEXT_PX / height, np.sqrt(_MOST_PIXELS / extent.prod()), 30000 / extent.max())
-    shrink = min(1, 1.3 * scale / layout.scale)
-    grey = cv2.warpPerspective(
-        reduce(~layout.reduced if layout.light_on_dark else layout.reduced, shrink),
-        scaling(scale) @ rotation(0, start) @ homography @ scaling(1 / (shrink * layout.scale)),
-        np.ceil(extent * scale).astype(int).tolist(),
-        borderMode=cv2.BORDER_REPLICATE,
-    )
-    if min(grey.shape) < 4 * _TEXT_PX:
+    start, extent = _bounds(np.concatenate([project(homography, kept), *boxes]), 0)
+    ink, scale = _level_ink(layout, homography, start, extent)
+    codes = find_codes(ink, height * scale) / scale + start
+
+    start, extent = _bounds(np.concatenate([*boxes, *codes]), 3 * height)
+    ink, scale = _level_ink(layout, homography, start, extent)
+    if min(ink.shape) < 4 * _TEXT_PX:
         return None
-    ink, text = _ink(np.asarray(grey)), boxes_mask((boxes - start) * scale, grey.shape) > 0
+    for (left, top), (right, bottom) in np.rint((codes - start) * scale).astype(int):
+        ink[top:bottom, left:right] = 0  # Its rows are no evidence, since it may be askew.
+    text = boxes_mask((boxes - start) * scale, ink.shape) > 0
     # Rules between the words bend as they do, but creases do not.
     shifts = _fit(ink, np.where(text, 1, 0.1).astype(np.float32))
     [straight] = _shifted([ink * text], shifts, cv2.INTER_CUBIC)
     if _distinctness(straight) <= least_gain * _distinctness(ink * text):
         return None
     sag = cv2.resize(shifts / np.float32(scale), None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC)
+    for code in (codes - start) / extent * sag.shape[::-1]:
+        make_plane(sag, code)
     return Curl(np.asarray(sag), start, extent)
+
+
+def _bounds(points: Floats, margin: float) -> tuple[Floats, Floats]:
+    return points.min(axis=0) - margin, np.ptp(points, axis=0) + 2 * margin
+
+
+def _level_ink(
+    layout: Layout, homography: Floats, start: Floats, extent: Floats
+) -> tuple[Floats, float]:
+    """A box of the levelled plane, reduced, and the scale of that."""
+    scale = min(
+        _TEXT_PX / layout.text_height, np.sqrt(_MOST_PIXELS / extent.prod()), 30000 / extent.max()
+    )
+    shrink = min(1, 1.3 * scale / layout.scale)
+    grey = cv2.warpPerspective(
+        reduce(~layout.reduced if layout.light_on_dark else layout.reduced, shrink),
+        scaling(scale) @ rotation(0, start) @ homography @ scaling(1 / (shrink * layout.scale)),
+        np.ceil(extent * scale).astype(int).tolist(),
+    )
+    return _ink(np.asarray(grey)), float(scale)
 
 
 def _ink(grey: Plane) -> Floats:

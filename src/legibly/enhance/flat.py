@@ -12,6 +12,9 @@ from legibly.image.reduce import reduce
 TEXT_PX = 8
 """The height of the text on the small copy."""
 
+COARSE = 0.25
+"""The scale, from the small copy, of one on which only shadows and pictures are left."""
+
 
 @dataclass(frozen=True)
 class Flat:
@@ -48,6 +51,11 @@ class Flat:
 
 def small_scale(text_px: float) -> float:
     return min(1, TEXT_PX / text_px)
+
+
+def coarse(small: Plane) -> Plane:
+    size = [max(1, round(side * COARSE)) for side in small.shape[1::-1]]
+    return np.asarray(cv2.resize(cv2.blur(small, (3, 3)), size))
 
 
 def window_px(heights: float) -> int:

@@ -15,7 +15,6 @@ from legibly.geometry.segments import Floats
 from legibly.geometry.sheets import Sheet
 from legibly.geometry.warp import grid_nodes, project, resample, scaling
 from legibly.image import Pixels
-from legibly.image.reduce import reduce
 
 TEXT_MARGIN = 0.6
 """How far ascenders and descenders reach beyond a line's dense band, in text heights."""
@@ -62,9 +61,7 @@ class Warp:
 
     def apply_small(self, pixels: Pixels, scale: float) -> Pixels:
         """The result at `scale`, quickly."""
-        halved = min(1, 2.0 ** round(np.log2(scale * self.scale)))
-        grid = project(scaling(halved), self._grid)
-        return resample(reduce(pixels, halved), grid, self.small_size(scale), _NODE_PX * scale)
+        return resample(pixels, self._grid, self.small_size(scale), _NODE_PX * scale)
 
     def small_size(self, scale: float) -> list[int]:
         return [max(1, round(side * scale)) for side in self.size]
@@ -81,7 +78,8 @@ def find_warp(layout: Layout, crop: Crop, size: Floats, allowed: Steps) -> Warp:
     curl = None
     # A sideways page whose top is unknown stays sideways, and has no rows to straighten.
     if Step.STRAIGHTEN in allowed and layout.sideways == turns % 2:
-        curl = find_curl(layout, homography, _LEAST_GAIN if steps else _LEAST_GAIN_UNTOUCHED)
+        least_gain = _LEAST_GAIN if steps else _LEAST_GAIN_UNTOUCHED
+        curl = find_curl(layout, homography, crop.kept, least_gain)
 
     boxes = layout.segments.corners(TEXT_MARGIN).clip(0, size - 1).reshape(-1, 2)
     rim = _straightened(np.concatenate([rim_of(crop.kept), boxes]), homography, curl)

@@ -1,4 +1,4 @@
-"""Yellow ink is nearly as bright as paper, so plain grey would lose a stamp or a highlighter."""
+"""Plain grey would lose ink that is as bright as its ground: yellow on white, pink on teal."""
 
 import cv2
 import numpy as np
@@ -10,6 +10,7 @@ from legibly.image import to_grey
 _SHOWN_SHARE = 0.5  # Of the weakest channel's darkness. More would bury highlighted words.
 _COLOUR_NOISE = 0.1 * 255
 _CELL_PX, _PAPER_CELLS = 6, 21  # The paper's colour is the median over 16 text heights.
+_GROUND_CELLS, _CHROMA_NOISE, _MOST_DARKENING = 5, 10, 180
 _DIMMEST_PAPER = 48
 _PAPER_LIKE, _LIGHTER_THAN_PAPER = 0.6, 1.1
 _LEAST_DARKENING, _LEAST_PIXELS = 0.04 * 255, 20
@@ -17,6 +18,14 @@ _LEAST_DARKENING, _LEAST_PIXELS = 0.04 * 255, 20
 
 def find_pale_ink(small: Plane, flat: Flat) -> Plane | None:
     """How much darker, as a share of 255, grey must be to show each colour of the small copy."""
+    darkening = cv2.max(_on_paper(small, flat), _on_colour(small))
+    darkening = cv2.min(darkening, cv2.erode(flat.sheet, box(2)))
+    is_worth_it = np.count_nonzero(darkening > _LEAST_DARKENING) >= _LEAST_PIXELS
+    return np.asarray(darkening) if is_worth_it else None
+
+
+def _on_paper(small: Plane, flat: Flat) -> Plane:
+    """For stamps and highlighter, however wide."""
     paper: Plane = cv2.medianBlur(np.ascontiguousarray(small[::_CELL_PX, ::_CELL_PX]), _PAPER_CELLS)
     paper = np.asarray(cv2.resize(np.maximum(paper, _DIMMEST_PAPER), small.shape[1::-1]), np.uint8)
     # At half scale, so that what is lighter than the paper does not clip and lose its colour.
@@ -28,11 +37,20 @@ def find_pale_ink(small: Plane, flat: Flat) -> Plane | None:
     dimmest = _PAPER_LIKE * float(np.median(flat.on_lines(lightness := to_grey(paper))))
     hidden *= (grey < _LIGHTER_THAN_PAPER * 128) & (lightness > dimmest)
     gain, offset = 2 * _SHOWN_SHARE, -_SHOWN_SHARE * _COLOUR_NOISE
-    darkening = cv2.min(
-        cv2.addWeighted(hidden, gain, hidden, 0, offset), cv2.erode(flat.sheet, box(2))
-    )
-    is_worth_it = np.count_nonzero(darkening > _LEAST_DARKENING) >= _LEAST_PIXELS
-    return np.asarray(darkening) if is_worth_it else None
+    return np.asarray(cv2.addWeighted(hidden, gain, hidden, 0, offset))
+
+
+def _on_colour(small: Plane) -> Plane:
+    """For strokes that differ from the ground beside them in colour alone."""
+    channels = cv2.cvtColor(small, cv2.COLOR_RGB2YCrCb)
+    ground = cv2.medianBlur(np.ascontiguousarray(channels[::_CELL_PX, ::_CELL_PX]), _GROUND_CELLS)
+    ground = cv2.resize(ground, small.shape[1::-1])
+    brightness, red, blue = cv2.split(cv2.absdiff(channels, ground))
+    # JPEG smears colour beyond a stroke, so a change of brightness nearby counts too.
+    shown = cv2.dilate(brightness, box(0.75))
+    hidden = cv2.addWeighted(cv2.max(red, blue), 1, shown, -2, -_CHROMA_NOISE)
+    level = np.maximum(cv2.extractChannel(ground, 0), _DIMMEST_PAPER // 2)
+    return np.minimum(cv2.divide(hidden, level, scale=255), _MOST_DARKENING)
 
 
 def darkened(grey: Plane, darkening: Plane) -> Plane:

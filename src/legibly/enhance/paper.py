@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from legibly.enhance.flat import TEXT_PX, Flat, box, filled, window_px
+from legibly.enhance.flat import COARSE, TEXT_PX, Flat, box, coarse, filled, window_px
+from legibly.enhance.pictures import find_pictures
 from legibly.geometry.ink import paper_under
 from legibly.geometry.segments import Plane
 from legibly.image import to_grey
@@ -14,13 +15,7 @@ from legibly.image import to_grey
 _WIDEST_STROKE = 1.3
 _SOLID_LEVELS_BY_REACH = {8: (0.88, 0.6, 0.35), 40: (0.7,)}
 _SOLID_FILL, _RIM_SHARE_OF_FALL = 0.4, 0.5
-_PICTURE_LEVEL, _PICTURE_FILL = 0.8, 0.7
-_DETAIL, _DETAIL_IN_THE_DARK, _DETAILED_SHARE = 0.15, 4, 0.35
-# Drop strokes, fill a picture's light parts, and then drop whatever is too narrow for a picture.
-_PATCH_CLEANING = (cv2.MORPH_OPEN, 2), (cv2.MORPH_CLOSE, 4), (cv2.MORPH_OPEN, 8)
 _BAND_LEVEL = 0.6
-_DESK_REACH = 0.15  # of the way to the sheet's middle
-_COARSE = 0.25
 _SPREAD = 12
 
 
@@ -36,7 +31,7 @@ class Paper:
     """A mask."""
 
 
-def find_paper(small: Plane, grey: Plane, flat: Flat) -> Paper:
+def find_paper(small: Plane, grey: Plane, colours: Plane | None, flat: Flat) -> Paper:
     """Under the grey or colour copy `small`. Its `grey` shows pale ink too.
 
     A narrow closing follows creases and hard shadows, but would also take headlines, banners and
@@ -44,10 +39,10 @@ def find_paper(small: Plane, grey: Plane, flat: Flat) -> Paper:
     """
     light = cv2.blur(paper_under(small, window_px(_WIDEST_STROKE)), (3, 3))
     step = cv2.divide(cv2.erode(grey, box(0.5)), cv2.dilate(grey, box(0.5)), scale=255)
-    coarse, solids = _coarse(small), []
+    reduced, solids = coarse(small), []
     for reach, levels in _SOLID_LEVELS_BY_REACH.items():
         around: Plane = cv2.resize(
-            paper_under(coarse, window_px(reach * _COARSE)), grey.shape[::-1]
+            paper_under(reduced, window_px(reach * COARSE)), grey.shape[::-1]
         )
         ratio = cv2.divide(grey, to_grey(around), scale=255)
         if found := [rim for level in levels for rim in _solids(ratio, step, level)]:
@@ -55,7 +50,7 @@ def find_paper(small: Plane, grey: Plane, flat: Flat) -> Paper:
                 cv2.max(around, light), cv2.dilate(filled(found, grey.shape), box(0.5)), light
             )
             solids += found
-    afar = _spread(_coarse(light), _coarse(flat.lines))
+    afar = _spread(coarse(light), coarse(flat.lines))
     # A dark band that runs off the sheet has no rim to know it by, but light words give it away.
     bands = cv2.dilate(flat.light_words, box(1.5)) if flat.light_words.any() else flat.light_words
     for rim in cv2.findContours(bands, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
@@ -66,23 +61,18 @@ def find_paper(small: Plane, grey: Plane, flat: Flat) -> Paper:
         ):
             cv2.copyTo(paper, band, light)
             solids.append(rim)
-    pictures = _pictures(grey, to_grey(afar), filled(solids, grey.shape), flat)
+    pictures = find_pictures(grey, colours, to_grey(afar), filled(solids, grey.shape), flat)
     if pictures.any():  # What looked like lines of text in them says nothing of the paper.
-        afar = _spread(_coarse(light), _coarse(flat.lines & ~pictures))
+        afar = _spread(coarse(light), coarse(flat.lines & ~pictures))
         cv2.copyTo(cv2.resize(afar, grey.shape[::-1]), pictures, light)
     return Paper(np.asarray(light), solids, pictures)
-
-
-def _coarse(small: Plane) -> Plane:
-    size = [max(1, round(side * _COARSE)) for side in small.shape[1::-1]]
-    return np.asarray(cv2.resize(cv2.blur(small, (3, 3)), size))
 
 
 def _spread(light: Plane, lines: Plane) -> Plane:
     """The paper that is surely paper, that under the text, carried on over the whole sheet."""
     usual = np.median(light[lines > 0] if lines.any() else light.max(axis=0), axis=0)
     known = cv2.merge([lines.astype(np.float32)] * np.size(usual))
-    window = (window_px(2 * _SPREAD * _COARSE),) * 2
+    window = (window_px(2 * _SPREAD * COARSE),) * 2
     # Far from any text, the 1 lets the usual brightness take over.
     excess = np.asarray(known * (light - usual), np.float32)
     change: Plane = cv2.blur(excess, window) / (cv2.blur(known, window) + 1)
@@ -111,29 +101,3 @@ def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
         if 255 - np.quantile(step[y, x], 0.8) > _RIM_SHARE_OF_FALL * depth:
             solids.append(contour)
     return solids
-
-
-def _pictures(grey: Plane, paper: Plane, solids: Plane, flat: Flat) -> Plane:
-    """Large patches without text are shadows, unless they have a sharp rim or detail within."""
-    is_solid = _coarse(solids) > 0
-    is_dark = (_coarse(grey) < _PICTURE_LEVEL * paper) | is_solid
-    is_free = (_coarse(flat.text | flat.lines) == 0) & (_coarse(flat.sheet) == 255)
-    patches: Plane = (is_dark & is_free).view(np.uint8)
-    for operation, heights in _PATCH_CLEANING:
-        patches = cv2.morphologyEx(patches, operation, box(heights * _COARSE))
-    rims, _ = cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
-    if not rims:
-        return np.zeros_like(grey)
-    change = cv2.morphologyEx(_coarse(grey), cv2.MORPH_GRADIENT, box(1.3 * _COARSE))
-    has_detail = change > np.maximum(_DETAIL * _coarse(grey), _DETAIL_IN_THE_DARK)
-    # A strip of desk within the outline has detail too, but stays near the edge.
-    inward = cv2.distanceTransform(np.pad(_coarse(flat.sheet), 1), cv2.DIST_L1, 3)[1:-1, 1:-1]
-    has_detail &= (is_deep := inward > _DESK_REACH * inward.max())
-    is_solid &= is_deep
-    hulls = []
-    for rim, hull in ((each, cv2.convexHull(each)) for each in rims):
-        within = cv2.erode(filled([rim], patches.shape), box(2 * _COARSE)) > 0
-        is_compact = cv2.contourArea(rim) > _PICTURE_FILL * cv2.contourArea(hull)
-        if is_compact and np.sum(within & (has_detail | is_solid)) > _DETAILED_SHARE * within.sum():
-            hulls.append(np.rint((hull + 0.5) / _COARSE).astype(np.int32))
-    return np.asarray(cv2.dilate(filled(hulls, grey.shape), box(3)))

@@ -3,12 +3,14 @@
 import io
 import math
 import warnings
+from functools import partial
 from typing import BinaryIO
 
 from PIL import ExifTags, Image
 
 from legibly.image import Source, image_format
 from legibly.image.formats import HEAD_BYTES
+from legibly.image.header import open_header
 from legibly.image.raster import page_frames
 from legibly.storage import as_path, is_path, open_binary
 
@@ -52,7 +54,7 @@ def _of_file(stream: BinaryIO, page: int, shape: tuple[int, ...]) -> float | Non
             return 72 * math.sqrt(shape[0] * shape[1] / math.prod(sheet.get_size()))
     try:
         with warnings.catch_warnings(action="ignore"):  # Odd metadata, or a very large page.
-            image = Image.open(stream, formats=["JPEG", "PNG", "TIFF", "BMP"])
+            image = open_header(partial(Image.open, formats=["JPEG", "PNG", "TIFF", "BMP"]), stream)
             if format == "tiff":
                 image.seek(page_frames(image)[page - 1])
             return _of_image(image)

@@ -10,7 +10,6 @@ from legibly.enhance.crop import Crop, text_centres
 from legibly.enhance.flat import TEXT_PX, Flat, small_scale
 from legibly.enhance.flatten import TEXT_MARGIN, Warp, find_warp, rim_of, warp_without_text
 from legibly.enhance.mesh import Mesh
-from legibly.enhance.pale_ink import find_pale_ink
 from legibly.enhance.resolution import result_dpi
 from legibly.enhance.result import EnhancedSheet
 from legibly.enhance.steps import BENDING, Step, Steps, in_order
@@ -55,11 +54,9 @@ def enhance_sheet(photo: Photo, plan: Plan) -> EnhancedSheet:
     toned = Toned(warp.apply(photo.pixels))
     # The tonal steps are made for dark ink, so a negative that must stay one does without them.
     if min(flat.sheet.shape) >= TEXT_PX and (Step.INVERT in allowed or not layout.light_on_dark):
-        may_have_pale_ink = photo.colours.ndim == 3 and not layout.light_on_dark
+        colours = warp.apply_small(photo.colours, flat.scale) if photo.colours.ndim == 3 else None
         found = Findings(
-            find_pale_ink(warp.apply_small(photo.colours, flat.scale), flat)
-            if may_have_pale_ink
-            else None,
+            ~colours if colours is not None and layout.light_on_dark else colours,
             is_cropped=Step.CROP in warp.steps,
             has_desk=bool(warp.steps & {Step.CROP, *BENDING}),
             bleeds_through=Step.BLEED_THROUGH in allowed

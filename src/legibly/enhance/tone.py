@@ -1,6 +1,6 @@
 """Even, white paper and dark, crisp ink. Each step is checked for lost marks before it is kept."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -10,7 +10,7 @@ from legibly.enhance.bleed_through import without_bleed_through
 from legibly.enhance.contrast import deepen, word_depths
 from legibly.enhance.flat import Flat, box, filled
 from legibly.enhance.marks import Marks
-from legibly.enhance.pale_ink import darkened
+from legibly.enhance.pale_ink import darkened, find_pale_ink
 from legibly.enhance.paper import Paper, find_paper
 from legibly.enhance.steps import Step, Steps
 from legibly.enhance.strokes import SEEN_PX, is_soft, restore_strokes
@@ -29,8 +29,8 @@ _RIM = 3  # text heights: a window in which the sheet's own edge and its shadow 
 class Findings:
     """What was learnt of a sheet before it was flattened."""
 
-    pale_ink: Plane | None
-    """How much to darken the small copy, for grey to show every colour."""
+    colours: Plane | None
+    """The small copy in colour, even if the result is to be grey."""
     is_cropped: bool
     has_desk: bool
     """Whether the flat image reaches beyond the sheet, or beyond the photo."""
@@ -49,11 +49,13 @@ def restore_tone(pixels: Plane, flat: Flat, found: Findings, allowed: Steps) -> 
     """Take each step that is allowed and needed, and that loses no mark."""
     toned, small = Toned(pixels), _smooth_copy(pixels, flat)
     grey = to_grey(small)
-    if found.pale_ink is not None and (pixels.ndim == 3 or Step.PALE_INK in allowed):
-        grey = darkened(grey, found.pale_ink)
+    minds_colour = pixels.ndim == 3 or Step.PALE_INK in allowed
+    pale_ink = find_pale_ink(found.colours, flat) if found.colours is not None else None
+    if minds_colour and pale_ink is not None:
+        grey = darkened(grey, pale_ink)
         if pixels.ndim == 2:
-            toned, small = Toned(darkened(pixels, found.pale_ink), {Step.PALE_INK}), grey
-    paper, marks = find_paper(small, grey, flat), Marks.of(grey, flat.sheet)
+            toned, small = Toned(darkened(pixels, pale_ink), {Step.PALE_INK}), grey
+    paper, marks = find_paper(small, grey, found.colours, flat), Marks.of(grey, flat.sheet)
     inner = flat.sheet
     if found.is_cropped:
         inner = cv2.erode(inner, box(_RIM), borderValue=[0])
@@ -98,7 +100,9 @@ def restore_tone(pixels: Plane, flat: Flat, found: Findings, allowed: Steps) -> 
         if front is not None:  # It has its own check, since to this one the back's ink is marks.
             toned.pixels = as_page(front)
             toned.steps.add(Step.BLEED_THROUGH)
-            marks = marks.left_in(flat.small(toned.pixels))
+            marks = marks.left_in(small := flat.small(toned.pixels))
+            if (lines := flat.lines & marks.mask(small.shape)).any():  # Some were the back's.
+                flat = replace(flat, lines=lines)
     depths = word_depths(ink := ~toned.pixels, flat)
     is_faint = np.median(flat.on_lines(depths)) < _DEEP_INK
     if flat.lines.any() and (is_faint or toned.steps - {Step.PALE_INK}):

@@ -41,7 +41,9 @@ def resample(
     """
     stride = np.median(np.linalg.norm(np.diff(grid[::16], axis=1), axis=2)) / spacing
     if stride > 1.6:
-        pixels, grid = reduce(pixels, 1.2 / stride), project(scaling(1.2 / stride), grid)
+        # Exact halvings are several times quicker than any other scale.
+        scale = 1.2 / stride if cubic else 0.5 ** round(np.log2(stride))
+        pixels, grid = reduce(pixels, scale), project(scaling(scale), grid)
     grid = _respaced(grid.astype(np.float32), size, spacing)
     result = np.empty((size[1], size[0], *pixels.shape[2:]), np.uint8)
     last, reach = np.array(pixels.shape[1::-1]) - 1, _TILE_PX // _NODE_PX + 2
