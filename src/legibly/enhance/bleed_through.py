@@ -96,7 +96,7 @@ def _among_mirrored_lines(faint: Plane, is_stroke: Plane, flat: Flat) -> Plane |
     around = boxes_mask(backs.corners(_AROUND_A_LINE), small.shape)
     spared = boxes_mask(fronts.corners(1), small.shape) | _strays(is_stroke, backs, flat)
     words = cv2.dilate(paper_under(spared, window_px(_BETWEEN_WORDS)), box(_STROKE))
-    return np.asarray(paper_under(around, window_px(_BETWEEN_LINES)) & ~words)
+    return np.asarray(paper_under(around, window_px(_BETWEEN_LINES)) & cv2.bitwise_not(words))
 
 
 def _strays(is_stroke: Plane, backs: Segments, flat: Flat) -> Plane:

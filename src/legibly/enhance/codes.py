@@ -6,7 +6,7 @@ import numpy as np
 from legibly.geometry.segments import Floats
 
 # Lengths are in text heights.
-_ROW_LENGTH, _LEAST_SIDE, _MARGIN = 5, 4, 1.3
+_ROW_LENGTH, _LEAST_SIDE, _MARGIN = 5, 5.3, 1.3
 _GRAIN = 0.2
 _LEAST_INK = 0.035  # of each row. Between two lines of text there is next to none.
 _LEAST_FILL = 0.5  # of its box, which a frame around the text is not
