@@ -9,7 +9,7 @@ from legibly.enhance.flat import COARSE, Flat, box, coarse, filled
 from legibly.geometry.segments import Floats, Plane
 
 # Lengths are in text heights, and levels are shares of the paper's brightness.
-_DARK_LEVEL, _LEAST_FILL = 0.8, 0.7
+_DARK_LEVEL, _LEAST_FILL, _BOX_FILL = 0.8, 0.7, 0.92
 _DETAIL, _DETAIL_IN_THE_DARK, _DETAILED_SHARE = 0.15, 4, 0.35
 # Drop strokes, fill a picture's light parts, and then drop whatever is too narrow for a picture.
 _PATCH_CLEANING = (cv2.MORPH_OPEN, 2), (cv2.MORPH_CLOSE, 4), (cv2.MORPH_OPEN, 8)
@@ -39,7 +39,8 @@ def find_pictures(
     has_detail = change > np.maximum(_DETAIL * shade, _DETAIL_IN_THE_DARK)
     for rim, within in _patches(((shade < _DARK_LEVEL * paper) | is_solid) & is_free):
         is_detailed = np.mean(((has_detail | is_solid) & is_deep)[within]) > _DETAILED_SHARE
-        if is_detailed or np.mean(_along(rim, has_detail & is_inside)) > _SHARP_SHARE:
+        has_rim = np.mean(_along(rim, has_detail & is_inside)) > _SHARP_SHARE
+        if is_detailed or (has_rim and _is_a_box(rim)):
             hulls.append(cv2.convexHull(rim))
     if colours is not None and is_text.any():
         tint = _tint(coarse(colours), is_text)
@@ -47,7 +48,8 @@ def find_pictures(
         for rim, within in _patches((tint > _LEAST_TINT) & is_free):
             hull, inner = cv2.convexHull(rim), is_inside[*rim[:, 0].T[::-1]]
             if (
-                inner.mean() > _LEAST_RIM_SHARE
+                _is_a_box(rim)
+                and inner.mean() > _LEAST_RIM_SHARE
                 and _along(rim, is_sharp)[inner].mean() > _SHARP_SHARE
                 and is_deep[within].mean() > _DETAILED_SHARE
                 and is_text[filled([hull], shade.shape) > 0].mean() < _MOST_TEXT
@@ -69,6 +71,12 @@ def _patches(cells: Floats) -> Iterator[tuple[Plane, Floats]]:
     for rim in cv2.findContours(patches, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_NONE)[0]:
         if cv2.contourArea(rim) > _LEAST_FILL * cv2.contourArea(cv2.convexHull(rim)):
             yield rim, cv2.erode(filled([rim], cells.shape), _window(2)) > 0
+
+
+def _is_a_box(rim: Plane) -> bool:
+    """A hard shadow has a rim and a colour too, but seldom lies square on the page."""
+    _, _, width, height = cv2.boundingRect(rim)
+    return cv2.contourArea(cv2.convexHull(rim)) > _BOX_FILL * (width - 1) * (height - 1)
 
 
 def _along(rim: Plane, cells: Floats) -> Floats:
