@@ -263,7 +263,7 @@ def _maps(scene: Scene, losses: _Losses) -> Array:
     run, rise = (scene.words[:, 1] - scene.words[:, 0]).T
     doubled = 2 * np.arctan2(rise, run)
     traits = (
-        np.log(scene.heights / OVERSAMPLING),
+        np.log(scene.heights.clip(min=1) / OVERSAMPLING),
         np.cos(doubled),
         np.sin(doubled),
         scene.light_on_dark,
