@@ -58,6 +58,19 @@ def test_a_mark_stays_visible(mark, colour):
     assert np.count_nonzero(shown(sheet, SPOT) < 225) > 12
 
 
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("rows", [22, 120], ids=["line", "paragraph"])
+@pytest.mark.parametrize("tint", [(1, 1, 0.5), (0.63, 1, 0.63), (1, 0.7, 0.86)])
+def test_highlighter_over_text_is_not_taken_for_tinted_light(tint, rows, colour):
+    page = np.dstack([document("book", seed=1).pixels[:1000]] * 3)
+    place = np.s_[400 : 400 + rows, 300:600]
+    page[place] = page[place] * tint
+    [sheet] = enhance(photo_of(page), colour=colour, only="pale_ink lighting contrast").sheets
+    weakest = np.atleast_3d(sheet.pixels).min(axis=2)
+    assert np.median(weakest) > 250
+    assert 100 < np.quantile(weakest[place], 0.8) < 235
+
+
 def test_in_colour_a_yellow_mark_counts_as_kept_by_its_hue():
     write(page := page_with_room(), "PAID", (245, 245, 120), thickness=4)
     assert not enhance(photo_of(page), colour=True, skip="rescale").withheld

@@ -12,6 +12,9 @@ from legibly.image.reduce import reduce
 TEXT_PX = 8
 """The height of the text on the small copy."""
 
+WIDEST_STROKE = 1.3
+"""In text heights."""
+
 COARSE = 0.25
 """The scale, from the small copy, of one on which only shadows and pictures are left."""
 

@@ -16,17 +16,21 @@ _PAPER_LIKE, _LIGHTER_THAN_PAPER = 0.6, 1.1
 _LEAST_DARKENING, _LEAST_PIXELS = 0.04 * 255, 20
 
 
-def find_pale_ink(small: Plane, flat: Flat) -> Plane | None:
-    """How much darker, as a share of 255, grey must be to show each colour of the small copy."""
-    darkening = cv2.max(_on_paper(small, flat), _on_colour(small))
+def find_pale_ink(small: Plane, bare: Plane | None, flat: Flat) -> Plane | None:
+    """How much darker, as a share of 255, grey must be to show each colour of the small copy.
+
+    `bare` is the paper under highlighter.
+    """
+    darkening = cv2.max(_on_paper(small, bare, flat), _on_colour(small))
     darkening = cv2.min(darkening, cv2.erode(flat.sheet, box(2)))
     is_worth_it = np.count_nonzero(darkening > _LEAST_DARKENING) >= _LEAST_PIXELS
     return np.asarray(darkening) if is_worth_it else None
 
 
-def _on_paper(small: Plane, flat: Flat) -> Plane:
+def _on_paper(small: Plane, bare: Plane | None, flat: Flat) -> Plane:
     """For stamps and highlighter, however wide."""
-    paper: Plane = cv2.medianBlur(np.ascontiguousarray(small[::_CELL_PX, ::_CELL_PX]), _PAPER_CELLS)
+    plain = small if bare is None else cv2.max(small, bare)
+    paper: Plane = cv2.medianBlur(np.ascontiguousarray(plain[::_CELL_PX, ::_CELL_PX]), _PAPER_CELLS)
     paper = np.asarray(cv2.resize(np.maximum(paper, _DIMMEST_PAPER), small.shape[1::-1]), np.uint8)
     # At half scale, so that what is lighter than the paper does not clip and lose its colour.
     balanced: Plane = cv2.divide(small, paper, scale=128)

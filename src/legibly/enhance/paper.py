@@ -5,14 +5,22 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from legibly.enhance.flat import COARSE, TEXT_PX, Flat, box, coarse, filled, window_px
+from legibly.enhance.flat import (
+    COARSE,
+    TEXT_PX,
+    WIDEST_STROKE,
+    Flat,
+    box,
+    coarse,
+    filled,
+    window_px,
+)
 from legibly.enhance.pictures import find_pictures
 from legibly.geometry.ink import paper_under
 from legibly.geometry.segments import Plane
 from legibly.image import to_grey
 
 # Lengths are in text heights, and levels are shares of the paper's brightness.
-_WIDEST_STROKE = 1.3
 _SOLID_LEVELS_BY_REACH = {8: (0.88, 0.6, 0.35), 40: (0.7,)}
 _SOLID_FILL, _RIM_SHARE_OF_FALL = 0.4, 0.5
 _BAND_LEVEL = 0.6
@@ -31,13 +39,17 @@ class Paper:
     """A mask."""
 
 
-def find_paper(small: Plane, grey: Plane, colours: Plane | None, flat: Flat) -> Paper:
+def find_paper(
+    small: Plane, grey: Plane, colours: Plane | None, flat: Flat, bare: Plane | None = None
+) -> Paper:
     """Under the grey or colour copy `small`. Its `grey` shows pale ink too.
 
     A narrow closing follows creases and hard shadows, but would also take headlines, banners and
-    pictures for shade. Those get the paper from around them.
+    pictures for shade. Those get the paper from around them. `bare` is the paper under highlighter.
     """
-    light = cv2.blur(paper_under(small, window_px(_WIDEST_STROKE)), (3, 3))
+    light = cv2.blur(paper_under(small, window_px(WIDEST_STROKE)), (3, 3))
+    if bare is not None:
+        light = cv2.max(light, bare if small.ndim == 3 else to_grey(bare))
     step = cv2.divide(cv2.erode(grey, box(0.5)), cv2.dilate(grey, box(0.5)), scale=255)
     reduced, solids = coarse(small), []
     for reach, levels in _SOLID_LEVELS_BY_REACH.items():
@@ -82,16 +94,16 @@ def _spread(light: Plane, lines: Plane) -> Plane:
 def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
     """Contours of the thick patches darker than `level` that take most of their fall at the rim."""
     dark = cv2.morphologyEx((ratio < round(255 * level)).view(np.uint8), cv2.MORPH_OPEN, box(0.3))
-    cores = cv2.erode(dark, box(_WIDEST_STROKE + 0.2))
+    cores = cv2.erode(dark, box(WIDEST_STROKE + 0.2))
     if not cores.any():
         return []
     # Not only the outermost: a strip of desk or a printed border may enclose the whole page.
     contours, _ = cv2.findContours(dark, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)
     solids = []
-    for contour in (each for each in contours if len(each) > 3 * _WIDEST_STROKE * TEXT_PX):
+    for contour in (each for each in contours if len(each) > 3 * WIDEST_STROKE * TEXT_PX):
         left, top, width, height = cv2.boundingRect(contour)
         window = np.s_[top : top + height, left : left + width]
-        if min(width, height) < _WIDEST_STROKE * TEXT_PX or not cores[window].any():
+        if min(width, height) < WIDEST_STROKE * TEXT_PX or not cores[window].any():
             continue
         area = -cv2.contourArea(contour, oriented=True)
         if area < 0 or np.count_nonzero(dark[window]) < _SOLID_FILL * area:

@@ -9,6 +9,7 @@ from legibly.enhance.banners import invert_banners
 from legibly.enhance.bleed_through import without_bleed_through
 from legibly.enhance.contrast import deepen, word_depths
 from legibly.enhance.flat import Flat, box, filled
+from legibly.enhance.highlighter import paper_under_highlighter
 from legibly.enhance.marks import Marks
 from legibly.enhance.pale_ink import darkened, find_pale_ink
 from legibly.enhance.paper import Paper, find_paper
@@ -50,12 +51,15 @@ def restore_tone(pixels: Plane, flat: Flat, found: Findings, allowed: Steps) -> 
     toned, small = Toned(pixels), _smooth_copy(pixels, flat)
     grey = to_grey(small)
     minds_colour = pixels.ndim == 3 or Step.PALE_INK in allowed
-    pale_ink = find_pale_ink(found.colours, flat) if found.colours is not None else None
-    if minds_colour and pale_ink is not None:
+    bare = pale_ink = None
+    if found.colours is not None:
+        bare = paper_under_highlighter(found.colours, flat)
+        pale_ink = find_pale_ink(found.colours, bare, flat) if minds_colour else None
+    if pale_ink is not None:
         grey = darkened(grey, pale_ink)
         if pixels.ndim == 2:
             toned, small = Toned(darkened(pixels, pale_ink), {Step.PALE_INK}), grey
-    paper, marks = find_paper(small, grey, found.colours, flat), Marks.of(grey, flat.sheet)
+    paper, marks = find_paper(small, grey, found.colours, flat, bare), Marks.of(grey, flat.sheet)
     inner = flat.sheet
     if found.is_cropped:
         inner = cv2.erode(inner, box(_RIM), borderValue=[0])
