@@ -222,6 +222,15 @@ def test_an_empty_back_is_cleared_but_not_a_page_in_a_mirror(depth, is_cleared):
     assert (np.mean(result.pixels < np.median(result.pixels) - 12) < 0.005) == is_cleared
 
 
+def test_a_yellow_stamp_on_an_empty_back_shows_in_grey():
+    mirrored = cv2.GaussianBlur(document("book", seed=1, dpi=200).pixels[:1200, ::-1], (0, 0), 1.2)
+    page = np.dstack([(225 - 0.1 * (255 - mirrored)).astype(np.uint8)] * 3)
+    write(page, "PAID", ink := (225, 225, 90), thickness=4)
+    result = enhance(page)
+    assert "bleed_through" in result.steps
+    assert np.median(result.pixels[(page == ink).all(axis=2)]) < 220
+
+
 def test_the_filter_sees_less_than_a_letter_and_draws_nothing_on_bare_paper():
     ink = np.zeros((200, 400), np.uint8)
     ink[90:100, 250:262] = np.random.default_rng(0).integers(256, size=(10, 12))

@@ -111,7 +111,7 @@ def _plans(page: Pyramid, maps: PageMaps, allowed: Steps) -> list[Plan]:
 def _for_empty_back(page: Pyramid, whole: Crop, allowed: Steps) -> list[Plan]:
     if Step.BLEED_THROUGH not in allowed or not (layout := find_empty_back(page)):
         return []
-    clearing = allowed & {Step.LIGHTING, Step.BLEED_THROUGH}
+    clearing = allowed & {Step.PALE_INK, Step.LIGHTING, Step.BLEED_THROUGH}
     return [Plan(layout, whole, clearing, layout.text_height, is_empty_back=True)]
 
 
