@@ -7,6 +7,7 @@ from made_pages import curled, document, noisy, on_desk, shaded, turned
 
 from legibly.enhance import enhance
 from legibly.enhance.curl import Curl
+from legibly.enhance.perspective import rectify
 from legibly.geometry import find_layout
 from legibly.ocr import word_recall
 from legibly.ocr.engines import Tesseract
@@ -178,3 +179,14 @@ def test_a_sheet_that_lies_at_a_steep_angle_is_levelled(angle_deg):
 
 def test_a_chart_with_slanted_labels_is_not_turned(shared):
     assert enhance(shared / "cases" / "sound" / "chart-with-slanted-labels.png").steps == ()
+
+
+def test_the_slanted_margin_of_a_short_note_does_not_shear_the_sheet():
+    note = document("book", seed=1).pixels[300:600]
+    shear = np.array([[1, 0.2, 0], [0, 1, 0]])
+    note = cv2.warpAffine(note, shear, (1200, 300), borderMode=cv2.BORDER_REPLICATE)
+    frame = np.array([[-600.0, -150], [600, -150], [600, 1500], [-600, 1500]])
+    sides = np.stack([frame, np.roll(frame, 1, axis=0)], axis=1) + [600, 150]
+    centred = np.array([[1.0, 0, -600], [0, 1, -150], [0, 0, 1]])
+    homography = rectify(find_layout(note).segments, sides, centred, sides[:, 0])
+    assert abs(homography[0, 1]) < 0.03

@@ -31,8 +31,10 @@ def rectify(text: Segments, sides: Floats, turned: Floats, frame: Floats) -> Flo
     left = edges[:, 0, 1] < 0
     lines = project(level, lines)
     both_sides = min(run[upright & left].sum(), run[upright & ~left].sum())
-    in_view = both_sides > 0.5 * np.ptp(lines[..., 1])
-    slope, fan = _margins(lines, text, _pencil(edges[upright], run[upright]) if in_view else (0, 0))
+    text_span = np.ptp(lines[..., 1])
+    slope, fan = _pencil(edges[upright], run[upright]) if both_sides > 0.5 * text_span else (0, 0)
+    if both_sides < 3 * text_span:  # The margin of a few lines is too short to overrule the sides.
+        slope, fan = _margins(lines, text, (slope, fan))
     homography = np.array([[1, -slope, 0], [0, 1, 0], [0, fan, 1]]) @ level
     nearing = -(frame @ homography[2, :2] + homography[2, 2] - 1).min()
     if nearing > 0.5:
