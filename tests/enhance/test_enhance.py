@@ -185,8 +185,8 @@ def test_the_slanted_margin_of_a_short_note_does_not_shear_the_sheet():
     note = document("book", seed=1).pixels[300:600]
     shear = np.array([[1, 0.2, 0], [0, 1, 0]])
     note = cv2.warpAffine(note, shear, (1200, 300), borderMode=cv2.BORDER_REPLICATE)
-    frame = np.array([[-600.0, -150], [600, -150], [600, 1500], [-600, 1500]])
-    sides = np.stack([frame, np.roll(frame, 1, axis=0)], axis=1) + [600, 150]
+    frame = np.array([[0.0, 0], [1200, 0], [1200, 1650], [0, 1650]])
+    sides = np.stack([frame, np.roll(frame, 1, axis=0)], axis=1)
     centred = np.array([[1.0, 0, -600], [0, 1, -150], [0, 0, 1]])
-    homography = rectify(find_layout(note).segments, sides, centred, sides[:, 0])
+    homography = rectify(find_layout(note).segments, sides, centred, frame)
     assert abs(homography[0, 1]) < 0.03

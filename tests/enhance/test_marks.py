@@ -172,6 +172,15 @@ def test_a_slip_with_a_code_beside_the_sheet_is_kept(shade, sheets):
 
 
 @pytest.mark.usefixtures("bright_is_sheet")
+@pytest.mark.parametrize(("text", "sheets"), [("7", 2), ("", 1)])
+def test_a_slip_with_one_digit_in_pencil_is_kept_and_an_empty_one_is_not(text, sheets):
+    photo = on_desk(page_with_room()[..., 0])
+    photo[300:660, -330:-70] = 245
+    write(photo, text, 195, 0.8, at=(photo.shape[1] - 210, 490))
+    assert len(enhance(photo).sheets) == sheets
+
+
+@pytest.mark.usefixtures("bright_is_sheet")
 def test_a_crumb_far_from_the_sheet_does_not_widen_the_crop():
     photo = np.maximum(on_desk(page_with_room()[..., 0]), 190)
     photo[150:-150, 150:-450] = page_with_room()[..., 0]

@@ -75,7 +75,7 @@ def find_crops(page: Pyramid, maps: PageMaps, sheets: list[Sheet]) -> list[Crop]
     crops = []
     for index, (sheet, outline) in enumerate(zip(sheets, outlines, strict=True)):
         own = squares[distances.argmin(axis=0) == index].reshape(-1, 2)
-        if len(own):
+        if len(own) or _has_faint_mark(small, masks[index]):
             farther = _true_corners(sheet, desk, scale / 4, maps.cell.mean())
             kept = _hull(np.concatenate([outline, own, farther]), maps)
             cuts = cv2.contourArea(kept.astype(np.float32)) < _MOST_KEPT * maps.size.prod()
@@ -139,6 +139,12 @@ def _marks(small: Plane, on_sheets: Plane, reach_px: float) -> Floats:
     crowding = cv2.blur(is_mark.astype(np.float32), (_CROWD_POINTS,) * 2)[is_mark]
     is_beside = _distances(points, on_sheets, 1) < reach_px
     return np.asarray(points[is_beside | (crowding > _CROWDED_SHARE)])
+
+
+def _has_faint_mark(small: Plane, on_sheet: Plane) -> bool:
+    """Pencil is too like the desk's grain to widen a crop, but on a sheet it counts."""
+    inner = cv2.erode(on_sheet, np.ones((2 * _WIDEST_STROKE_PX + 1,) * 2, np.uint8))
+    return bool(Marks.of(small, inner).depth.any())
 
 
 def text_centres(maps: PageMaps) -> Floats:
