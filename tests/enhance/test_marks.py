@@ -71,6 +71,16 @@ def test_highlighter_over_text_is_not_taken_for_tinted_light(tint, rows, colour)
     assert 100 < np.quantile(weakest[place], 0.8) < 235
 
 
+def test_the_filter_makes_no_strokes_of_highlighter():
+    page = np.dstack([cv2.resize(PAGE, None, fx=1.6, fy=1.6)] * 3)
+    place = np.s_[300:340, 400:900]
+    page[place] = page[place] * (0.63, 1, 0.63)
+    photo = cv2.GaussianBlur((page * 0.7).astype(np.uint8), (0, 0), 1.5)
+    plain, sharp = (enhance(photo, only=f"lighting contrast {more}") for more in ("", "sharpen"))
+    assert "sharpen" in sharp.steps
+    assert np.array_equal(plain.pixels[place], sharp.pixels[place])
+
+
 def test_in_colour_a_yellow_mark_counts_as_kept_by_its_hue():
     write(page := page_with_room(), "PAID", (245, 245, 120), thickness=4)
     assert not enhance(photo_of(page), colour=True, skip="rescale").withheld

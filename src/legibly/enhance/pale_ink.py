@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from legibly.enhance.flat import Flat, box
+from legibly.enhance.flat import WIDEST_STROKE, Flat, box, window_px
+from legibly.geometry.ink import paper_under
 from legibly.geometry.segments import Plane
 from legibly.image import to_grey
 
@@ -22,6 +23,9 @@ def find_pale_ink(small: Plane, bare: Plane | None, flat: Flat) -> Plane | None:
     `bare` is the paper under highlighter.
     """
     darkening = cv2.max(_on_paper(small, bare, flat), _on_colour(small))
+    if bare is not None:  # Letters hide the colour, and would each get a light halo.
+        even = paper_under(darkening, window_px(WIDEST_STROKE))
+        cv2.copyTo(even, to_grey(bare), darkening)
     darkening = cv2.min(darkening, cv2.erode(flat.sheet, box(2)))
     is_worth_it = np.count_nonzero(darkening > _LEAST_DARKENING) >= _LEAST_PIXELS
     return np.asarray(darkening) if is_worth_it else None
@@ -39,7 +43,10 @@ def _on_paper(small: Plane, bare: Plane | None, flat: Flat) -> Plane:
     hidden = cv2.subtract(tint, 128 - np.minimum(grey, 128))
     # Beside a desk, the median is the desk's colour, and the desk itself is no ink.
     dimmest = _PAPER_LIKE * float(np.median(flat.on_lines(lightness := to_grey(paper))))
-    hidden *= (grey < _LIGHTER_THAN_PAPER * 128) & (lightness > dimmest)
+    is_paper = lightness > dimmest
+    if bare is not None:
+        is_paper |= to_grey(bare) > 0
+    hidden *= (grey < _LIGHTER_THAN_PAPER * 128) & is_paper
     gain, offset = 2 * _SHOWN_SHARE, -_SHOWN_SHARE * _COLOUR_NOISE
     return np.asarray(cv2.addWeighted(hidden, gain, hidden, 0, offset))
 

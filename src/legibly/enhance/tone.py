@@ -117,6 +117,8 @@ def restore_tone(pixels: Plane, flat: Flat, found: Findings, allowed: Steps) -> 
         suits_filter = Step.CONTRAST not in toned.withheld and flat.text_px >= SEEN_PX
         if Step.SHARPEN in allowed and suits_filter and is_soft(ink, flat.lines, flat.text_px):
             restored = restore_strokes(~toned.pixels, flat.lines | flat.text)
+            if bare is not None:  # The filter would make strokes of the highlighter too.
+                cv2.copyTo(~toned.pixels, flat.large(to_grey(bare)), restored)
             attempt(Step.SHARPEN, as_page(restored), marks)
 
     if lit.ndim == 3:
