@@ -1,5 +1,7 @@
 """Nothing that somebody put on a sheet, or laid beside it, is lost."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from made_pages import document, noisy, shaded
 from PIL import Image
 
 from legibly import degrade
-from legibly.enhance import enhance, strokes, tone
+from legibly.enhance import enhance, pipeline, strokes, tone
 from legibly.enhance.crop import Crop
 from legibly.enhance.flatten import warp_without_text
 from legibly.enhance.steps import ALL_STEPS
@@ -188,6 +190,21 @@ def test_a_slip_with_one_digit_in_pencil_is_kept_and_an_empty_one_is_not(text, s
     photo[300:660, -330:-70] = 245
     write(photo, text, 195, 0.8, at=(photo.shape[1] - 210, 490))
     assert len(enhance(photo).sheets) == sheets
+
+
+@pytest.mark.usefixtures("bright_is_sheet")
+def test_one_word_on_a_slip_does_not_turn_it_against_the_sheet(monkeypatch):
+    def misread(*arguments, layout_of=pipeline.layout_of):
+        layout = layout_of(*arguments)
+        return replace(layout, turns=2) if len(layout.segments) < 3 else layout
+
+    monkeypatch.setattr(pipeline, "layout_of", misread)
+    photo = on_desk(page_with_room()[..., 0])
+    photo[300:660, -330:-70] = 245
+    write(photo, "paid today", 40, 0.8, at=(photo.shape[1] - 280, 490))
+    result = enhance(photo)
+    assert len(result.sheets) == 2
+    assert "turn" not in result.steps
 
 
 @pytest.mark.usefixtures("bright_is_sheet")

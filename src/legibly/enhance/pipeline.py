@@ -24,6 +24,7 @@ from legibly.networks.crops import Pyramid
 from legibly.networks.page import PageMaps, look
 
 _MOST_OF_THE_TEXT = 0.7
+_FEW_WORDS = 4  # segments
 
 
 @checked
@@ -84,6 +85,7 @@ def _plans(page: Pyramid, maps: PageMaps, allowed: Steps) -> list[Plan]:
         if not (text := sample_text(page, maps)) or not text.is_certain:
             return []
         parts = [(crop, layout_of(page, maps_within(crop.kept, maps))) for crop in crops]
+        parts = _with_agreed_turns(parts)
         text_px = max(layout.text_height for _, layout in parts)
         return [
             Plan(layout, crop, allowed, layout.text_height or text_px, is_split=True)
@@ -113,6 +115,20 @@ def _for_empty_back(page: Pyramid, whole: Crop, allowed: Steps) -> list[Plan]:
         return []
     clearing = allowed & {Step.PALE_INK, Step.LIGHTING, Step.BLEED_THROUGH}
     return [Plan(layout, whole, clearing, layout.text_height, is_empty_back=True)]
+
+
+def _with_agreed_turns(parts: list[tuple[Crop, Layout]]) -> list[tuple[Crop, Layout]]:
+    """A word or two may read upside down too, so they turn only as the fullest sheet does."""
+    turns = max((layout for _, layout in parts), key=lambda each: len(each.segments)).turns
+    return [
+        (
+            crop,
+            layout
+            if len(layout.segments) > _FEW_WORDS or layout.turns == turns
+            else replace(layout, turns=0),
+        )
+        for crop, layout in parts
+    ]
 
 
 def _in_reading_order(parts: list[tuple[Crop, Layout]]) -> list[tuple[Crop, Layout]]:
