@@ -1,5 +1,7 @@
 """Nothing that somebody put on a sheet, or laid beside it, is lost."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
@@ -7,7 +9,7 @@ from made_pages import document, noisy, shaded
 from PIL import Image
 
 from legibly import degrade
-from legibly.enhance import enhance, strokes, tone
+from legibly.enhance import enhance, pipeline, strokes, tone
 from legibly.enhance.crop import Crop
 from legibly.enhance.flatten import warp_without_text
 from legibly.enhance.steps import ALL_STEPS
@@ -56,6 +58,29 @@ def test_a_mark_stays_visible(mark, colour):
     assert {"lighting", "contrast"} <= set(sheet.steps)
     assert np.median(sheet.pixels) > 245
     assert np.count_nonzero(shown(sheet, SPOT) < 225) > 12
+
+
+@pytest.mark.parametrize("colour", [False, True])
+@pytest.mark.parametrize("rows", [22, 120], ids=["line", "paragraph"])
+@pytest.mark.parametrize("tint", [(1, 1, 0.5), (0.63, 1, 0.63), (1, 0.7, 0.86)])
+def test_highlighter_over_text_is_not_taken_for_tinted_light(tint, rows, colour):
+    page = np.dstack([document("book", seed=1).pixels[:1000]] * 3)
+    place = np.s_[400 : 400 + rows, 300:600]
+    page[place] = page[place] * tint
+    [sheet] = enhance(photo_of(page), colour=colour, only="pale_ink lighting contrast").sheets
+    weakest = np.atleast_3d(sheet.pixels).min(axis=2)
+    assert np.median(weakest) > 250
+    assert 100 < np.quantile(weakest[place], 0.8) < 235
+
+
+def test_the_filter_makes_no_strokes_of_highlighter():
+    page = np.dstack([cv2.resize(PAGE, None, fx=1.6, fy=1.6)] * 3)
+    place = np.s_[300:340, 400:900]
+    page[place] = page[place] * (0.63, 1, 0.63)
+    photo = cv2.GaussianBlur((page * 0.7).astype(np.uint8), (0, 0), 1.5)
+    plain, sharp = (enhance(photo, only=f"lighting contrast {more}") for more in ("", "sharpen"))
+    assert "sharpen" in sharp.steps
+    assert np.array_equal(plain.pixels[place], sharp.pixels[place])
 
 
 def test_in_colour_a_yellow_mark_counts_as_kept_by_its_hue():
@@ -159,6 +184,30 @@ def test_a_slip_with_a_code_beside_the_sheet_is_kept(shade, sheets):
 
 
 @pytest.mark.usefixtures("bright_is_sheet")
+@pytest.mark.parametrize(("text", "sheets"), [("7", 2), ("", 1)])
+def test_a_slip_with_one_digit_in_pencil_is_kept_and_an_empty_one_is_not(text, sheets):
+    photo = on_desk(page_with_room()[..., 0])
+    photo[300:660, -330:-70] = 245
+    write(photo, text, 195, 0.8, at=(photo.shape[1] - 210, 490))
+    assert len(enhance(photo).sheets) == sheets
+
+
+@pytest.mark.usefixtures("bright_is_sheet")
+def test_one_word_on_a_slip_does_not_turn_it_against_the_sheet(monkeypatch):
+    def misread(*arguments, layout_of=pipeline.layout_of):
+        layout = layout_of(*arguments)
+        return replace(layout, turns=2) if len(layout.segments) < 3 else layout
+
+    monkeypatch.setattr(pipeline, "layout_of", misread)
+    photo = on_desk(page_with_room()[..., 0])
+    photo[300:660, -330:-70] = 245
+    write(photo, "paid today", 40, 0.8, at=(photo.shape[1] - 280, 490))
+    result = enhance(photo)
+    assert len(result.sheets) == 2
+    assert "turn" not in result.steps
+
+
+@pytest.mark.usefixtures("bright_is_sheet")
 def test_a_crumb_far_from_the_sheet_does_not_widen_the_crop():
     photo = np.maximum(on_desk(page_with_room()[..., 0]), 190)
     photo[150:-150, 150:-450] = page_with_room()[..., 0]
@@ -207,6 +256,15 @@ def test_an_empty_back_is_cleared_but_not_a_page_in_a_mirror(depth, is_cleared):
     mirrored = cv2.GaussianBlur(document("book", seed=1, dpi=200).pixels[:1200, ::-1], (0, 0), 1.2)
     result = enhance((225 - depth * (255 - mirrored) * 0.88).astype(np.uint8))
     assert (np.mean(result.pixels < np.median(result.pixels) - 12) < 0.005) == is_cleared
+
+
+def test_a_yellow_stamp_on_an_empty_back_shows_in_grey():
+    mirrored = cv2.GaussianBlur(document("book", seed=1, dpi=200).pixels[:1200, ::-1], (0, 0), 1.2)
+    page = np.dstack([(225 - 0.1 * (255 - mirrored)).astype(np.uint8)] * 3)
+    write(page, "PAID", ink := (225, 225, 90), thickness=4)
+    result = enhance(page)
+    assert "bleed_through" in result.steps
+    assert np.median(result.pixels[(page == ink).all(axis=2)]) < 220
 
 
 def test_the_filter_sees_less_than_a_letter_and_draws_nothing_on_bare_paper():

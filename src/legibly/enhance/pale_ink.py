@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from legibly.enhance.flat import Flat, box
+from legibly.enhance.flat import WIDEST_STROKE, Flat, box, window_px
+from legibly.geometry.ink import paper_under
 from legibly.geometry.segments import Plane
 from legibly.image import to_grey
 
@@ -16,17 +17,24 @@ _PAPER_LIKE, _LIGHTER_THAN_PAPER = 0.6, 1.1
 _LEAST_DARKENING, _LEAST_PIXELS = 0.04 * 255, 20
 
 
-def find_pale_ink(small: Plane, flat: Flat) -> Plane | None:
-    """How much darker, as a share of 255, grey must be to show each colour of the small copy."""
-    darkening = cv2.max(_on_paper(small, flat), _on_colour(small))
+def find_pale_ink(small: Plane, bare: Plane | None, flat: Flat) -> Plane | None:
+    """How much darker, as a share of 255, grey must be to show each colour of the small copy.
+
+    `bare` is the paper under highlighter.
+    """
+    darkening = cv2.max(_on_paper(small, bare, flat), _on_colour(small))
+    if bare is not None:  # Letters hide the colour, and would each get a light halo.
+        even = paper_under(darkening, window_px(WIDEST_STROKE))
+        cv2.copyTo(even, to_grey(bare), darkening)
     darkening = cv2.min(darkening, cv2.erode(flat.sheet, box(2)))
     is_worth_it = np.count_nonzero(darkening > _LEAST_DARKENING) >= _LEAST_PIXELS
     return np.asarray(darkening) if is_worth_it else None
 
 
-def _on_paper(small: Plane, flat: Flat) -> Plane:
+def _on_paper(small: Plane, bare: Plane | None, flat: Flat) -> Plane:
     """For stamps and highlighter, however wide."""
-    paper: Plane = cv2.medianBlur(np.ascontiguousarray(small[::_CELL_PX, ::_CELL_PX]), _PAPER_CELLS)
+    plain = small if bare is None else cv2.max(small, bare)
+    paper: Plane = cv2.medianBlur(np.ascontiguousarray(plain[::_CELL_PX, ::_CELL_PX]), _PAPER_CELLS)
     paper = np.asarray(cv2.resize(np.maximum(paper, _DIMMEST_PAPER), small.shape[1::-1]), np.uint8)
     # At half scale, so that what is lighter than the paper does not clip and lose its colour.
     balanced: Plane = cv2.divide(small, paper, scale=128)
@@ -35,7 +43,10 @@ def _on_paper(small: Plane, flat: Flat) -> Plane:
     hidden = cv2.subtract(tint, 128 - np.minimum(grey, 128))
     # Beside a desk, the median is the desk's colour, and the desk itself is no ink.
     dimmest = _PAPER_LIKE * float(np.median(flat.on_lines(lightness := to_grey(paper))))
-    hidden *= (grey < _LIGHTER_THAN_PAPER * 128) & (lightness > dimmest)
+    is_paper = lightness > dimmest
+    if bare is not None:
+        is_paper |= to_grey(bare) > 0
+    hidden *= (grey < _LIGHTER_THAN_PAPER * 128) & is_paper
     gain, offset = 2 * _SHOWN_SHARE, -_SHOWN_SHARE * _COLOUR_NOISE
     return np.asarray(cv2.addWeighted(hidden, gain, hidden, 0, offset))
 
