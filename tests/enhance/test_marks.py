@@ -157,6 +157,33 @@ def test_a_code_on_a_curled_page_still_scans(module_px, angle_deg):
     assert cv2.QRCodeDetector().detectAndDecode(result.pixels)[0] == address
 
 
+def test_a_large_pale_watermark_stays():
+    page = page_with_room()[..., 0].copy()
+    mark = cv2.putText(0 * page, "DRAFT", (150, 850), cv2.FONT_HERSHEY_SIMPLEX, 9, 255, 3)
+    is_marked = cv2.dilate(mark, np.ones((9, 9), np.uint8)) > 127
+    page[is_marked] = 0.88 * page.max()
+    result = enhance(noisy((page * 0.6).astype(np.uint8), 1), skip="rescale")
+    assert "lighting" in result.steps
+    assert np.median(result.pixels[is_marked]) < 240
+
+
+def test_a_picture_far_from_the_text_is_lit_like_the_paper_around_it():
+    page = np.pad(page_with_room()[..., 0], [(0, 700), (0, 0)], "edge")
+    place = np.s_[1100:1600, 100:-100]
+    page[place] = picture(page[place].shape)
+    photo = (page * np.linspace(0.9, 0.5, page.shape[1])).astype(np.uint8)
+    result = enhance(photo, only="lighting contrast")
+    assert np.abs(result.pixels[place].astype(int) - page[place]).mean() < 8
+    assert result.pixels[1605:].min() > 235
+
+
+def test_a_light_on_dark_page_is_not_inverted_if_its_picture_would_be():
+    page = ~page_with_room()[..., 0]
+    assert "invert" in enhance(page).steps
+    page[600:900, 200:600] = picture((300, 400))
+    assert enhance(page).withheld == ("invert",)
+
+
 def on_desk(page):
     return np.pad(page, [(150, 150), (150, 450)], constant_values=60)
 

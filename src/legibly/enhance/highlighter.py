@@ -18,13 +18,14 @@ from legibly.enhance.flat import (
 )
 from legibly.geometry.ink import paper_under
 from legibly.geometry.segments import Plane
+from legibly.image import to_grey
 
 # Lengths are in text heights, and levels are shares of the paper's brightness.
 _RIM, _LEAST_AREA = 2, 3
 _REACHES = 40, 8  # For a paragraph and for a line. The nearer paper is truer, so it comes last.
 _SPARED, _BARE = 0.85 * 255, 0.92 * 255
-_TINT_AT_THE_RIM, _LEAST_TINT = 0.12 * 255, 0.18 * 255
-_BORDERED_SHARE = 0.75
+_TINT_AT_THE_RIM, _LEAST_TINT = 0.12 * 255, 0.26 * 255
+_BORDERED_SHARE, _LEAST_FILL = 0.75, 0.55
 _MOST_OF_THE_TEXT = 0.7  # Under more of it, the colour is the paper's own.
 
 
@@ -36,7 +37,10 @@ def paper_under_highlighter(colours: Plane, flat: Flat) -> Plane | None:
     is_text, bare = coarse(flat.lines) > 0, np.zeros_like(ground)
     for reach in _REACHES:
         around = paper_under(ground, window_px(reach * COARSE))
-        patches = _patches(cv2.divide(ground, around, scale=255), inner == 255)
+        # Under a coloured lamp, a little light more or less in a weak channel is no tint.
+        full = cv2.max(around, cv2.cvtColor(to_grey(around), cv2.COLOR_GRAY2RGB))
+        lack = cv2.divide(cv2.subtract(around, ground), full, scale=255)
+        patches = _patches(cv2.bitwise_not(lack), inner == 255)
         if np.count_nonzero(patches[is_text]) <= _MOST_OF_THE_TEXT * is_text.sum():
             cv2.copyTo(around, cv2.dilate(patches, box(_RIM * COARSE)), bare)
     return np.asarray(cv2.resize(bare, colours.shape[1::-1])) if bare.any() else None
@@ -54,6 +58,7 @@ def _patches(shares: Plane, is_inner: Plane) -> Plane:
         rim
         for rim in rims
         if cv2.contourArea(rim) > _LEAST_AREA * (TEXT_PX * COARSE) ** 2
+        and cv2.contourArea(rim) > _LEAST_FILL * np.prod(cv2.minAreaRect(rim)[1])
         and is_bordered[*rim[:, 0].T[::-1]].mean() > _BORDERED_SHARE
         and np.median(tint[(filled([rim], tint.shape) > 0) & is_tinted]) > _LEAST_TINT
     ]

@@ -17,14 +17,14 @@ from legibly.enhance.flat import (
 )
 from legibly.enhance.pictures import find_pictures
 from legibly.geometry.ink import paper_under
-from legibly.geometry.segments import Plane
+from legibly.geometry.segments import Floats, Plane
 from legibly.image import to_grey
 
 # Lengths are in text heights, and levels are shares of the paper's brightness.
-_SOLID_LEVELS_BY_REACH = {8: (0.88, 0.6, 0.35), 40: (0.7,)}
+_SOLID_LEVELS_BY_REACH = {8: (0.88, 0.6, 0.35), 40: (0.93, 0.7)}
 _SOLID_FILL, _RIM_SHARE_OF_FALL = 0.4, 0.5
-_BAND_LEVEL = 0.6
-_SPREAD = 12
+_BAND_LEVEL, _LIT_LEVEL = 0.6, 0.8
+_SPREAD, _LEAST_SPAN = 12, 4
 
 
 @dataclass(frozen=True)
@@ -75,20 +75,33 @@ def find_paper(
             solids.append(rim)
     pictures = find_pictures(grey, colours, to_grey(afar), filled(solids, grey.shape), flat)
     if pictures.any():  # What looked like lines of text in them says nothing of the paper.
-        afar = _spread(coarse(light), coarse(flat.lines & ~pictures))
+        is_lit = to_grey(coarse(light)) > _LIT_LEVEL * to_grey(afar)
+        known = coarse(flat.lines & ~pictures) | coarse(flat.sheet & ~pictures) * is_lit
+        afar = _spread(coarse(light), known)
         cv2.copyTo(cv2.resize(afar, grey.shape[::-1]), pictures, light)
     return Paper(np.asarray(light), solids, pictures)
 
 
-def _spread(light: Plane, lines: Plane) -> Plane:
-    """The paper that is surely paper, that under the text, carried on over the whole sheet."""
-    usual = np.median(light[lines > 0] if lines.any() else light.max(axis=0), axis=0)
-    known = cv2.merge([lines.astype(np.float32)] * np.size(usual))
+def _spread(light: Plane, is_paper: Plane) -> Plane:
+    """The light on what is surely paper, carried on over the whole sheet."""
+    usual = _nearest_plane(light, is_paper > 0) if is_paper.any() else light.max(axis=(0, 1))
+    known = cv2.merge([is_paper.astype(np.float32)] * (light.size // is_paper.size))
     window = (window_px(2 * _SPREAD * COARSE),) * 2
-    # Far from any text, the 1 lets the usual brightness take over.
+    # Far from any such paper, the 1 lets the usual brightness take over.
     excess = np.asarray(known * (light - usual), np.float32)
     change: Plane = cv2.blur(excess, window) / (cv2.blur(known, window) + 1)
     return np.asarray((usual + cv2.blur(change, window)).clip(1, 255), np.uint8)
+
+
+def _nearest_plane(light: Plane, is_known: Plane) -> Floats:
+    """It stays within what is known, and hardly slopes where that is too narrow to tell."""
+    known, places = light[is_known][::5].astype(np.float32), np.argwhere(is_known)[::5]
+    middle, level = places.mean(axis=0), known.mean(axis=0)
+    offsets = places - middle
+    spread = offsets.T @ offsets / len(offsets) + np.eye(2) * (_LEAST_SPAN * TEXT_PX * COARSE) ** 2
+    slopes = np.linalg.solve(spread, offsets.T @ (known - level) / len(offsets))
+    plane = level + (np.indices(is_known.shape).transpose(1, 2, 0) - middle) @ slopes
+    return np.asarray(plane.clip(*np.quantile(known, [0.02, 0.98], axis=0)), np.float32)
 
 
 def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:

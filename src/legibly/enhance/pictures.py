@@ -34,9 +34,7 @@ def find_pictures(
     is_deep = inward > _DESK_REACH * inward.max()
     is_inside = inward > _window(3).shape[0]
 
-    hulls = []
-    change = cv2.morphologyEx(shade, cv2.MORPH_GRADIENT, _window(1.3))
-    has_detail = change > np.maximum(_DETAIL * shade, _DETAIL_IN_THE_DARK)
+    hulls, has_detail = [], _has_detail(shade)
     for rim, within in _patches(((shade < _DARK_LEVEL * paper) | is_solid) & is_free):
         is_detailed = np.mean(((has_detail | is_solid) & is_deep)[within]) > _DETAILED_SHARE
         has_rim = np.mean(_along(rim, has_detail & is_inside)) > _SHARP_SHARE
@@ -57,6 +55,17 @@ def find_pictures(
                 hulls.append(hull)
     mask = filled([np.rint((each + 0.5) / COARSE).astype(np.int32) for each in hulls], grey.shape)
     return np.asarray(cv2.dilate(mask, box(3))) if hulls else mask
+
+
+def has_figure(grey: Plane, flat: Flat) -> bool:
+    """Whether detail that is no text fills a large patch, whatever the paper's tone."""
+    is_free = (coarse(flat.sheet) == 255) & (cv2.dilate(coarse(flat.lines), _window(2)) == 0)
+    return any(_patches(_has_detail(coarse(grey)) & is_free))
+
+
+def _has_detail(shade: Plane) -> Floats:
+    change = cv2.morphologyEx(shade, cv2.MORPH_GRADIENT, _window(1.3))
+    return np.asarray(change > np.maximum(_DETAIL * shade, _DETAIL_IN_THE_DARK))
 
 
 def _window(heights: float) -> Plane:

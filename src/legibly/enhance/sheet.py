@@ -10,6 +10,7 @@ from legibly.enhance.crop import Crop, text_centres
 from legibly.enhance.flat import TEXT_PX, Flat, small_scale
 from legibly.enhance.flatten import TEXT_MARGIN, Warp, find_warp, rim_of, warp_without_text
 from legibly.enhance.mesh import Mesh
+from legibly.enhance.pictures import has_figure
 from legibly.enhance.resolution import result_dpi
 from legibly.enhance.result import EnhancedSheet
 from legibly.enhance.steps import BENDING, Step, Steps, in_order
@@ -17,7 +18,7 @@ from legibly.enhance.tone import Findings, Toned, restore_tone
 from legibly.geometry import Layout
 from legibly.geometry.segments import Floats, Plane, boxes_mask
 from legibly.geometry.warp import project, scaling
-from legibly.image import Pixels
+from legibly.image import Pixels, to_grey
 from legibly.networks.page import PageMaps
 
 _TEXT_REACH_CELLS = 1.5
@@ -53,7 +54,10 @@ def enhance_sheet(photo: Photo, plan: Plan) -> EnhancedSheet:
     flat = _flat(plan, warp, photo.maps)
     toned = Toned(warp.apply(photo.pixels))
     # The tonal steps are made for dark ink, so a negative that must stay one does without them.
-    if min(flat.sheet.shape) >= TEXT_PX and (Step.INVERT in allowed or not layout.light_on_dark):
+    may_invert = Step.INVERT in allowed
+    if layout.light_on_dark and may_invert and has_figure(flat.small(to_grey(toned.pixels)), flat):
+        toned.withheld.add(Step.INVERT)
+    elif min(flat.sheet.shape) >= TEXT_PX and (may_invert or not layout.light_on_dark):
         colours = warp.apply_small(photo.colours, flat.scale) if photo.colours.ndim == 3 else None
         found = Findings(
             ~colours if colours is not None and layout.light_on_dark else colours,

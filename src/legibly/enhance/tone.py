@@ -1,6 +1,7 @@
 """Even, white paper and dark, crisp ink. Each step is checked for lost marks before it is kept."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -48,85 +49,135 @@ class Toned:
 
 def restore_tone(pixels: Plane, flat: Flat, found: Findings, allowed: Steps) -> Toned:
     """Take each step that is allowed and needed, and that loses no mark."""
-    toned, small = Toned(pixels), _smooth_copy(pixels, flat)
-    grey = to_grey(small)
-    minds_colour = pixels.ndim == 3 or Step.PALE_INK in allowed
-    bare = pale_ink = None
-    if found.colours is not None:
-        bare = paper_under_highlighter(found.colours, flat)
-        pale_ink = find_pale_ink(found.colours, bare, flat) if minds_colour else None
-    if pale_ink is not None:
-        grey = darkened(grey, pale_ink)
-        if pixels.ndim == 2:
-            toned, small = Toned(darkened(pixels, pale_ink), {Step.PALE_INK}), grey
-    paper, marks = find_paper(small, grey, found.colours, flat, bare), Marks.of(grey, flat.sheet)
-    inner = flat.sheet
-    if found.is_cropped:
-        inner = cv2.erode(inner, box(_RIM), borderValue=[0])
-    checked = inner | flat.text | flat.lines
-    near_marks, marks = marks.mask(grey.shape), marks.within(checked)
-    tint: Plane = np.zeros_like(grey)
-
-    def attempt(step: Step, changed: Plane, marks: Marks, window: float = 1) -> None:
-        shown = _weakest_channel(flat.small(changed))
-        if marks.lost_in(cv2.subtract(shown, tint), window).any():
-            toned.withheld.add(step)
-        else:
-            toned.pixels = changed
-            toned.steps.add(step)
-
-    needs_light = found.is_cropped or found.is_empty_back or _is_badly_lit(paper, flat)
-    if Step.LIGHTING in allowed and needs_light:
-        attempt(Step.LIGHTING, _evenly_lit(toned.pixels, paper.light, flat), marks)
-
+    sheet = _Toning(pixels, flat, found, allowed)
+    if sheet.needs_light:
+        sheet.even_the_light()
     # The other steps change brightness alone, or noise would turn into confetti.
-    lit, lit_steps = toned.pixels, set(toned.steps)
-    toned.pixels = to_grey(lit)
-    if lit.ndim == 3:  # A yellow mark will still show by its colour, however bright it gets.
-        small = flat.small(lit)
-        tint = cv2.subtract(to_grey(small), _weakest_channel(small))
-    pictures = flat.large(paper.pictures) if paper.pictures.any() else None
-
-    def as_page(ink: Plane) -> Plane:
-        return ~ink if pictures is None else np.asarray(cv2.copyTo(toned.pixels, pictures, ~ink))
-
-    if Step.INVERT in allowed and needs_light and lit.ndim == 2:  # A good scan keeps its bars.
-        ink = ~toned.pixels
-        if invert_banners(ink, paper.solids, flat.scale):
-            bars = cv2.erode(filled(paper.solids, grey.shape), box(2))
-            on_bars = marks.within(bars, _FAINTEST_ON_A_BAR)
-            attempt(Step.INVERT, as_page(ink), on_bars, _AROUND_LIGHT_WORDS)
-        if Step.INVERT in toned.steps:
-            marks = Marks.of(_smooth_copy(toned.pixels, flat), checked)
-            near_marks |= marks.mask(grey.shape)
-    if Step.BLEED_THROUGH in allowed and found.bleeds_through:
-        front = without_bleed_through(~toned.pixels, flat, found.is_empty_back)
-        if front is not None:  # It has its own check, since to this one the back's ink is marks.
-            toned.pixels = as_page(front)
-            toned.steps.add(Step.BLEED_THROUGH)
-            marks = marks.left_in(small := flat.small(toned.pixels))
-            if (lines := flat.lines & marks.mask(small.shape)).any():  # Some were the back's.
-                flat = replace(flat, lines=lines)
-    depths = word_depths(ink := ~toned.pixels, flat)
-    is_faint = np.median(flat.on_lines(depths)) < _DEEP_INK
-    if flat.lines.any() and (is_faint or toned.steps - {Step.PALE_INK}):
-        if Step.CONTRAST in allowed:
-            deepened = deepen(ink, depths, paper.solids, near_marks, flat)
-            attempt(Step.CONTRAST, as_page(deepened), marks)
-        # The filter was fitted to ink without grain, and must see less than a letter.
-        suits_filter = Step.CONTRAST not in toned.withheld and flat.text_px >= SEEN_PX
-        if Step.SHARPEN in allowed and suits_filter and is_soft(ink, flat.lines, flat.text_px):
-            restored = restore_strokes(~toned.pixels, flat.lines | flat.text)
-            if bare is not None:  # The filter would make strokes of the highlighter too.
-                cv2.copyTo(~toned.pixels, flat.large(to_grey(bare)), restored)
-            attempt(Step.SHARPEN, as_page(restored), marks)
-
+    lit, lit_steps = sheet.set_colour_aside(), set(sheet.steps)
+    if sheet.needs_light and lit.ndim == 2:  # A good scan keeps its bars.
+        sheet.invert_banners()
+    if found.bleeds_through:
+        sheet.remove_bleed_through()
+    sheet.restore_ink()
+    pixels = sheet.pixels
     if lit.ndim == 3:
-        toned.pixels = lit if toned.steps == lit_steps else _with_brightness(lit, toned.pixels)
+        pixels = lit if sheet.steps == lit_steps else _with_brightness(lit, pixels)
     if found.has_desk:
-        kept = inner | (flat.sheet & (near_marks | flat.text | paper.pictures)) | flat.lines
-        toned.pixels = _whitened(toned.pixels, flat.large(~kept))
-    return toned
+        pixels = _whitened(pixels, flat.large(sheet.desk()))
+    return Toned(pixels, sheet.steps, sheet.withheld)
+
+
+class _Toning:
+    """A sheet between steps: its pixels, and the marks that they must go on showing."""
+
+    def __init__(self, pixels: Plane, flat: Flat, found: Findings, allowed: Steps) -> None:
+        self.pixels, self.flat, self.found, self.allowed = pixels, flat, found, allowed
+        self.steps: set[Step] = set()
+        self.withheld: set[Step] = set()
+        small = _smooth_copy(pixels, flat)
+        grey, self.bare = to_grey(small), None
+        if found.colours is not None:
+            self.bare = paper_under_highlighter(found.colours, flat)
+            grey = self._with_pale_ink(grey, found.colours)
+        self.paper = find_paper(
+            small if small.ndim == 3 else grey, grey, found.colours, flat, self.bare
+        )
+        self.needs_light = (
+            found.is_cropped or found.is_empty_back or _is_badly_lit(self.paper, flat)
+        )
+        self.inner = flat.sheet
+        if found.is_cropped:
+            self.inner = cv2.erode(flat.sheet, box(_RIM), borderValue=[0])
+        self.checked = self.inner | flat.text | flat.lines
+        marks = Marks.of(grey, flat.sheet)
+        self.marks, self.near_marks = marks.within(self.checked), marks.mask(grey.shape)
+        self.tint: Plane = np.zeros_like(grey)
+
+    def even_the_light(self) -> None:
+        if Step.LIGHTING in self.allowed:
+            lit = _evenly_lit(self.pixels, self.paper.light, self.flat)
+            self._attempt(Step.LIGHTING, lit, self.marks)
+
+    def set_colour_aside(self) -> Plane:
+        """Go on in grey, and give the pixels as they were."""
+        colour, self.pixels = self.pixels, to_grey(self.pixels)
+        if colour.ndim == 3:  # A yellow mark will still show by its colour, however bright it gets.
+            small = self.flat.small(colour)
+            self.tint = cv2.subtract(to_grey(small), _weakest_channel(small))
+        return colour
+
+    def invert_banners(self) -> None:
+        solids, shape, ink = self.paper.solids, self.flat.sheet.shape, ~self.pixels
+        if Step.INVERT in self.allowed and invert_banners(ink, solids, self.flat.scale):
+            bars = cv2.erode(filled(solids, shape), box(2))
+            on_bars = self.marks.within(bars, _FAINTEST_ON_A_BAR)
+            self._attempt(Step.INVERT, self._as_page(ink), on_bars, _AROUND_LIGHT_WORDS)
+        if Step.INVERT in self.steps:
+            self.marks = Marks.of(_smooth_copy(self.pixels, self.flat), self.checked)
+            self.near_marks |= self.marks.mask(shape)
+
+    def remove_bleed_through(self) -> None:
+        """It has its own check, since to this one the back's ink is marks."""
+        front = without_bleed_through(~self.pixels, self.flat, self.found.is_empty_back)
+        if front is not None:
+            self.pixels = self._as_page(front)
+            self.steps.add(Step.BLEED_THROUGH)
+            self.marks = self.marks.left_in(small := self.flat.small(self.pixels))
+            if (lines := self.flat.lines & self.marks.mask(small.shape)).any():
+                self.flat = replace(self.flat, lines=lines)  # The others were the back's.
+
+    def restore_ink(self) -> None:
+        flat, ink = self.flat, ~self.pixels
+        depths = word_depths(ink, flat)
+        is_faint = np.median(flat.on_lines(depths)) < _DEEP_INK
+        if not (flat.lines.any() and (is_faint or self.steps - {Step.PALE_INK})):
+            return
+        if Step.CONTRAST in self.allowed:
+            deepened = deepen(ink, depths, self.paper.solids, self.near_marks, flat)
+            self._attempt(Step.CONTRAST, self._as_page(deepened), self.marks)
+        # The filter was fitted to ink without grain, and must see less than a letter.
+        suits_filter = Step.CONTRAST not in self.withheld and flat.text_px >= SEEN_PX
+        if Step.SHARPEN in self.allowed and suits_filter and is_soft(ink, flat.lines, flat.text_px):
+            restored = restore_strokes(~self.pixels, flat.lines | flat.text)
+            if self.bare is not None:  # The filter would make strokes of the highlighter too.
+                cv2.copyTo(~self.pixels, flat.large(to_grey(self.bare)), restored)
+            self._attempt(Step.SHARPEN, self._as_page(restored), self.marks)
+
+    def desk(self) -> Plane:
+        """A small mask of what lies around the sheet, and of its rim where that is bare."""
+        flat = self.flat
+        on_rim = flat.sheet & (self.near_marks | flat.text | self.paper.pictures)
+        return np.asarray(~(self.inner | on_rim | flat.lines))
+
+    def _with_pale_ink(self, grey: Plane, colours: Plane) -> Plane:
+        """In colour it shows as it is, but must still count as a mark."""
+        is_grey = self.pixels.ndim == 2
+        if is_grey and Step.PALE_INK not in self.allowed:
+            return grey
+        if (darkening := find_pale_ink(colours, self.bare, self.flat)) is None:
+            return grey
+        if is_grey:
+            self.pixels = darkened(self.pixels, darkening)
+            self.steps.add(Step.PALE_INK)
+        return darkened(grey, darkening)
+
+    @cached_property
+    def _pictures(self) -> Plane | None:
+        return self.flat.large(self.paper.pictures) if self.paper.pictures.any() else None
+
+    def _as_page(self, ink: Plane) -> Plane:
+        """With the pictures as they were."""
+        if self._pictures is None:
+            return ~ink
+        return np.asarray(cv2.copyTo(self.pixels, self._pictures, ~ink))
+
+    def _attempt(self, step: Step, changed: Plane, marks: Marks, window: float = 1) -> None:
+        shown = _weakest_channel(self.flat.small(changed))
+        if marks.lost_in(cv2.subtract(shown, self.tint), window).any():
+            self.withheld.add(step)
+        else:
+            self.pixels = changed
+            self.steps.add(step)
 
 
 def _smooth_copy(pixels: Plane, flat: Flat) -> Plane:
