@@ -126,7 +126,7 @@ def numbers(text):
     return Counter(re.findall(r"\d+", text))
 
 
-def audit(work, engine, path):
+def audit(work, engine, lines_only, path):
     grey, result = read_image(path, grey=True), enhance(path)
     rescaled = cv2.resize(grey, None, fx=1.02, fy=1.02, interpolation=cv2.INTER_CUBIC)
     before = read(work, engine, grey)
@@ -138,7 +138,7 @@ def audit(work, engine, path):
     ]
     counts = Counter(pages=1, withheld=bool(result.withheld), lines=len(lines))
     counts["missing"] = sum(line[0] < LEAST_LIKENESS for line in lines)
-    if (transcription := path.with_suffix(".txt")).exists():
+    if not lines_only and (transcription := path.with_suffix(".txt")).exists():
         readings = before, read(work, engine, result.pixels), read(work, engine, rescaled)
         texts = ["\n".join(line[0] for line in reading) for reading in readings]
         right = numbers(transcription.read_text("utf-8")) & numbers(texts[0])
@@ -183,13 +183,15 @@ if __name__ == "__main__":
     parser.add_argument("--set", choices=SETS, action="append", help="default: all")
     parser.add_argument("--sample", type=int, help="pages of each set, by a seeded draw")
     parser.add_argument("--half", choices=HALVES, help="of the sets that have halves")
+    parser.add_argument("--lines-only", action="store_true", help="one reading a page, not three")
     parser.add_argument("--jobs", type=int)
     options = parser.parse_args()
     for engine in options.engine or ENGINES:
         total, worst = Counter(), []
         for name in options.set or SETS:
             paths, counts = chosen(options.data, name, options.half, options.sample), Counter()
-            for own, lines in each(partial(audit, options.work, engine), paths, options.jobs):
+            task = partial(audit, options.work, engine, options.lines_only)
+            for own, lines in each(task, paths, options.jobs):
                 counts.update(own)
                 worst = sorted(worst + lines, key=lambda line: line[0])[:WORST]
             total.update(counts)
