@@ -116,7 +116,7 @@ def _solids(ratio: Plane, step: Plane, level: float) -> list[Plane]:
     for contour in (each for each in contours if len(each) > 3 * WIDEST_STROKE * TEXT_PX):
         left, top, width, height = cv2.boundingRect(contour)
         window = np.s_[top : top + height, left : left + width]
-        if min(width, height) < WIDEST_STROKE * TEXT_PX or not cores[window].any():
+        if min(width, height) < WIDEST_STROKE * TEXT_PX or not cv2.hasNonZero(cores[window]):
             continue
         area = -cv2.contourArea(contour, oriented=True)
         if area < 0 or np.count_nonzero(dark[window]) < _SOLID_FILL * area:

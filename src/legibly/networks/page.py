@@ -21,6 +21,8 @@ TEXT_BANDS = 2
 """A word is drawn into the map of text this many times as tall as its dense band."""
 
 _NARROWEST_PX, _RIM_CELLS = 128, 6
+_DOUBTFUL = 0.15, 0.97  # chances that words are missing
+_AVERAGED = "sheet", "seam", "causes"
 _AGREEMENT = 0.92  # Below this, some lines are slanted labels.
 
 
@@ -91,6 +93,8 @@ def look(page: Pyramid) -> PageMaps:
     padded = np.pad(seen, rim * CELL_PX, constant_values=np.median(seen)) if rim else seen
     inner = np.s_[..., rim : -rim or None, rim : -rim or None]
     out = run("page", pixels=padded[None, None])
+    if _DOUBTFUL[0] < out["missing"].max() < _DOUBTFUL[1]:
+        out |= _with_a_second_look(out, padded)
     maps = {name: each[0][inner] if each.ndim > 2 else each[0] for name, each in out.items()}
     direction, of_page = maps.pop("direction"), maps.pop("page_direction")
     # Where all lines agree, they are more exact than the figure for the page.
@@ -104,6 +108,17 @@ def look(page: Pyramid) -> PageMaps:
         page_angle_deg=float(_angle_deg(of_lines if agree else of_page)),
         **maps,
     )
+
+
+def _with_a_second_look(first: dict[str, Floats], pixels: Pixels) -> dict[str, Floats]:
+    """Upside down, the network errs in other places, so the mean of the two errs less."""
+    second = run("page", pixels=pixels[None, None, ::-1, ::-1])
+    odds = [
+        (chance := each.clip(1e-4, 1 - 1e-4)) / (1 - chance)
+        for each in (first["missing"], second["missing"][..., ::-1, ::-1])
+    ]
+    means = {name: (first[name] + second[name][..., ::-1, ::-1]) / 2 for name in _AVERAGED}
+    return means | {"missing": 1 - 1 / (1 + np.sqrt(odds[0] * odds[1]))}
 
 
 def _angle_deg(doubled: Floats) -> Floats:
