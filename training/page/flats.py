@@ -25,7 +25,7 @@ _CATEGORIES = {
     "handwritten": 4,
 }  # fmt: skip
 _REAL_SETS = {"invoices/originals": 3, "german-receipts": 3, "old-books": 3, "handwriting": 2}
-_PROSE = 0.065  # of the sheet, under the dense bands of its words
+_PROSE = 0.05  # of the sheet, under the dense bands of its words
 _PLAIN = ("card", "screenshot", "chart")
 
 
