@@ -31,20 +31,24 @@ class Missing:
 
 
 def find_missing(maps: PageMaps, region: Mask | None = None) -> Missing:
-    """On the whole page, or as far as it touches the cells of `region`."""
+    """On the whole page, or as far as it touches the cells of `region`.
+
+    A cut counts anywhere: the region is then placed on a part of the sheet, and misses its field.
+    """
     alarm = threshold("missing")
     if (chance := float(maps.missing.max())) < alarm:
         return Missing(np.zeros(maps.missing.shape, bool), chance, 0, {})
     _, patches = cv2.connectedComponents((maps.missing > _EXTENT * alarm).view(np.uint8))
-    raised = np.unique(patches[maps.missing >= alarm])
-    raised = raised if region is None else np.intersect1d(raised, patches[region])
-    found = sorted((patches == each for each in raised), key=lambda at: -maps.missing[at].max())
+    raised = (patches == each for each in np.unique(patches[maps.missing >= alarm]))
     boxes: dict[str, list[Box]] = {}
-    for patch in found:
+    cells = np.zeros(patches.shape, bool)
+    for patch in sorted(raised, key=lambda at: -maps.missing[at].max()):
         cause = CAUSES[(maps.causes[:, patch] @ maps.missing[patch]).argmax()]
+        if not (region is None or cause == "cut_off" or patch[region].any()):
+            continue
+        cells |= patch
         left, top, width, height = cv2.boundingRect(patch.view(np.uint8))
         edges = np.array([(left, top), (left + width, top + height)]) * maps.cell
         boxes.setdefault(cause, []).append(tuple(edges.round().astype(int).ravel().tolist()))
-    cells = np.isin(patches, raised)
     share = maps.missing_share if region is None else float(np.mean((maps.missing * cells)[region]))
     return Missing(cells, float(maps.missing.max(initial=0, where=cells)), share, boxes)
