@@ -179,10 +179,10 @@ class Predictor:
                 is_low = result.score < self.thresholds.reject
                 return Decision("review", "low_score" if is_low else "borderline")
             return Decision("enhance", "repairable") if turned else Decision("accept")
-        if result.score_enhanced >= least and (result.score < least or turned):
-            return Decision("enhance", "repairable")
-        if result.score >= least:
+        if result.score >= least and not turned:
             return Decision("accept")
+        if max(result.score, result.score_enhanced) >= least:
+            return Decision("enhance", "repairable")
         rapidocr = expected.recall[ENGINES.index("rapidocr"), :, 0].max()
         is_tesseract = self.engine == "tesseract" and not self.calibration
         suits = is_tesseract and rapidocr >= least and _script_of(text) in _RAPIDOCR_SCRIPTS
@@ -219,5 +219,5 @@ def _rounded(recall: Floats, lost: float) -> dict[str, Any]:
         "interval": (low, high),
         "score_enhanced": enhanced,
         "interval_enhanced": (low_enhanced, high_enhanced),
-        "lost": round(lost, 3),
+        "lost": round(float(lost), 3),
     }
