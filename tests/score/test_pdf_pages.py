@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 import pytest
 from made_pages import document
-from made_pdfs import FOOTER, Pdf, typed
+from made_pdfs import A4, FOOTER, Pdf, typed
 
 import legibly
 from legibly import Defect, Result
-from legibly.image import PageParts, Part
+from legibly.image import PageParts, Part, read_parts
 from legibly.score.pdf_page import judge_parts
 
 LEFT, RIGHT = (20, 200, 260, 368), (310, 200, 260, 368)
@@ -62,6 +62,14 @@ def test_a_photo_on_a_digital_page_is_still_judged(sharp, blurred):
     assert (good.verdict, good.content, good.score) == ("accept", "digital", 1)
     assert (bad.verdict, bad.content, bad.reason_code) == ("review", "digital", "placed_image")
     assert lies_in(bad.defects, RIGHT, 300 / 72)
+
+
+@pytest.mark.parametrize(("place", "shows"), [(LEFT, True), ((0, 0, *A4), False)])
+def test_a_bar_hides_part_of_a_placed_photo_but_not_of_a_background(place, shows):
+    pdf, paper = Pdf(), np.full((400, 300), 230, np.uint8)
+    pdf.page(pdf.image(paper, place) + "q 0 g 60 300 150 80 re f Q " + typed(8, top=740))
+    page = read_parts(pdf.data())
+    assert (page.kind, page.parts[0].grey.min() == 0) == ("digital", shows)
 
 
 def test_one_blurred_photo_of_two_stops_the_page(sharp, blurred):

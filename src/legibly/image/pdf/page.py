@@ -26,6 +26,7 @@ _LOGO_LETTERS = 60
 _UNMAPPED_SHARE = 0.25
 """Formulas and bullets, which often map to no Unicode, stay under this share of the rest."""
 _SCAN_SHARE = 0.5
+_BACKGROUND_SHARE = 0.8
 _DRAWING_SHAPES = 5
 _COARSEST_UNDER_DRAWING, _COARSEST_UNDER_TEXT = 2, 0.9  # pixels a point
 _PIXELS_PER_STORED_PIXEL = 3
@@ -97,10 +98,10 @@ class PdfPage:
         return streams.plain_jpeg(self._stored_images[0], grey)
 
     def _draw(self, picture: Picture) -> Pixels:
-        """What lies on a scan hides part of it. On a digital page, it is the page's design."""
+        """What lies on a picture hides part of it, unless that is a digital page's background."""
         scale = min(picture.resolution, self._finest_scale(picture.place, [picture]))
         size = self._size(picture.place, scale)
-        if self.kind != "digital":
+        if self.kind != "digital" or picture.area < _BACKGROUND_SHARE * self._sheet.area:
             # Sharp typed text would vouch for a blurred picture.
             with left_out(text.handle for text in self._objects.texts):
                 return render(self._page, picture.place, size)
