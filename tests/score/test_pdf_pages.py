@@ -17,6 +17,7 @@ LEFT, RIGHT = (20, 200, 260, 368), (310, 200, 260, 368)
 GOOD = Result(content="print", verdict="accept", score=0.9)
 BAD = Result(content="print", verdict="recapture", score=0.1, defects=(Defect("glare", 1, ""),))
 PICTURE = Result(content="picture", verdict="review")
+DOUBTFUL = Result(content="picture", verdict="review", reason_code="no_text")
 
 
 @pytest.fixture(scope="module")
@@ -106,6 +107,8 @@ def judged(kind, *results):
         ("captioned", [BAD], "recapture", "print"),
         ("pixels", [PICTURE, GOOD], "accept", "print"),
         ("pixels", [PICTURE], "review", "picture"),
+        ("pixels", [GOOD, DOUBTFUL], "review", "picture"),
+        ("digital", [GOOD, DOUBTFUL], "accept", "digital"),
     ],
 )
 def test_the_worst_document_decides(kind, results, verdict, content):

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from legibly.image import PageParts, Part, Pixels
+from legibly.image.parts import PageKind
 from legibly.score.predictor import Predictor
 from legibly.score.result import Box, Corners, Defect, Result
 
@@ -37,7 +38,7 @@ def judge_page(page: PageParts, drawn: Callable[[], Pixels], predictor: Predicto
 def judge_parts(page: PageParts, predict: Callable[[Pixels], Result]) -> Result:
     """The worst part decides. Places are given in the page's pixels."""
     results = [_on_page(predict(part.grey), part, page.size) for part in page.parts]
-    documents = sorted(filter(_is_document, results), key=_badness)
+    documents = sorted((each for each in results if _is_document(each, page.kind)), key=_badness)
     failed = [each for each in documents if each.verdict != "accept"]
     is_digital = page.kind == "digital" or (page.kind == "captioned" and not documents)
     if is_digital and not failed:
@@ -55,8 +56,13 @@ def _as_digital(result: Result) -> Result:
     return replace(result, content="digital")
 
 
-def _is_document(result: Result) -> bool:
-    """An image may be too far gone for its text to be found, and then it has `recapture`."""
+def _is_document(result: Result, kind: PageKind) -> bool:
+    """An image may be too far gone for its text to be found, and has `recapture` or `no_text`.
+
+    Beside typed text, `no_text` is more likely a panel or a gradient.
+    """
+    if kind == "pixels" and result.reason_code == "no_text":
+        return True
     return result.content in ("print", "handwriting") or result.verdict == "recapture"
 
 
