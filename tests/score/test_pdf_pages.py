@@ -11,7 +11,8 @@ from made_pdfs import A4, FOOTER, Pdf, typed
 import legibly
 from legibly import Defect, Result
 from legibly.image import PageParts, Part, read_parts
-from legibly.score.pdf_page import judge_parts
+from legibly.score.pdf_page import judge_page, judge_parts
+from legibly.score.predictor import Predictor
 
 LEFT, RIGHT = (20, 200, 260, 368), (310, 200, 260, 368)
 GOOD = Result(content="print", verdict="accept", score=0.9)
@@ -114,6 +115,24 @@ def judged(kind, *results):
 def test_the_worst_document_decides(kind, results, verdict, content):
     result = judged(kind, *results)
     assert (result.verdict, result.content) == (verdict, content)
+
+
+@pytest.mark.parametrize("kind", ["digital", "captioned"])
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        (("enhance", "repairable"), ("accept", None)),
+        (("recapture", "text_missing"), ("review", "text_may_be_missing")),
+        (("review", "empty_region"), ("review", "empty_region")),
+    ],
+)
+def test_a_region_of_typed_text_blames_no_image(monkeypatch, kind, drawn, expected):
+    field = Result(content="print", verdict=drawn[0], reason_code=drawn[1])
+    monkeypatch.setattr(Predictor, "__call__", lambda self, _: field if self.region else PICTURE)
+    photo = Part(np.zeros((9, 9), "u1"), (0, 0, 50, 50))
+    page = PageParts(kind, (photo,), (200, 100))
+    result = judge_page(page, lambda: photo.grey, Predictor(region=(0, 0, 1, 1)))
+    assert (result.verdict, result.reason_code, result.content) == (*expected, "digital")
 
 
 def test_places_are_in_the_pages_pixels():

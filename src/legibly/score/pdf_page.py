@@ -7,6 +7,7 @@ from legibly.image import PageParts, Part, Pixels
 from legibly.image.parts import PageKind
 from legibly.score.predictor import Predictor
 from legibly.score.result import Box, Corners, Defect, Result
+from legibly.score.verdict import REASONS
 
 _WORST_FIRST = ("recapture", "review", "enhance", "accept", "blank")
 _DIGITAL = Result(
@@ -30,9 +31,14 @@ def judge_page(page: PageParts, drawn: Callable[[], Pixels], predictor: Predicto
     if is_one_scan or not (predictor.lines or predictor.region):
         return judge_parts(page, predictor)
     whole = predictor(drawn())
-    if predictor.region:
-        return _as_digital(whole) if page.kind == "digital" else whole
-    return replace(judge_parts(page, replace(predictor, lines=False)), lines=whole.lines)
+    if predictor.region and page.kind == "pixels":
+        return whole
+    by_parts = judge_parts(page, replace(predictor, lines=False, region=None))
+    if not predictor.region:
+        return replace(by_parts, lines=whole.lines)
+    if by_parts.content != "digital":
+        return whole
+    return _typed_region(whole) if by_parts.verdict == "accept" else _as_digital(whole)
 
 
 def judge_parts(page: PageParts, predict: Callable[[Pixels], Result]) -> Result:
@@ -54,6 +60,16 @@ def _as_digital(result: Result) -> Result:
     if result.verdict in ("recapture", "enhance"):
         result = replace(result, verdict="review", reason=_PLACED_IMAGE, reason_code="placed_image")
     return replace(result, content="digital")
+
+
+def _typed_region(drawn: Result) -> Result:
+    """A field of a digital page with no poor image. Typed text needs no turning or enlarging."""
+    if drawn.verdict in ("accept", "enhance"):
+        return replace(_DIGITAL, lines=drawn.lines)
+    if drawn.reason_code == "text_missing":
+        code = "text_may_be_missing"
+        drawn = replace(drawn, verdict="review", reason=REASONS[code], reason_code=code)
+    return _as_digital(drawn)
 
 
 def _is_document(result: Result, kind: PageKind) -> bool:
