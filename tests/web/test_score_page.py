@@ -250,7 +250,8 @@ def test_closing_during_the_check_keeps_the_photo_until_it_is_discarded(visit, w
     wait_until_stored(page, 0)
 
 
-def test_the_camera_shows_what_is_covered_and_keeps_no_such_photo(visit, with_camera):
+@pytest.mark.parametrize("kind", ["covered", "glare"])
+def test_the_camera_shows_what_is_covered_and_keeps_no_such_photo(visit, with_camera, kind):
     page = visit(with_camera)
     reply(page, FRAME, frame(Guidance(False, "Move your thumb", "covered"), COVERED))
     press(page, "Use the camera")
@@ -259,9 +260,10 @@ def test_the_camera_shows_what_is_covered_and_keeps_no_such_photo(visit, with_ca
     expect(page.locator("#overlay polygon")).to_have_count(2)
 
     # The thumb is gone from the preview, but is in every photo.
-    reply(page, SCORE, [replace(COVERED, verdict="review").to_dict()])
+    defects = *COVERED.defects[:-1], replace(COVERED.defects[-1], kind=kind)
+    reply(page, SCORE, [replace(COVERED, verdict="review", defects=defects).to_dict()])
     reply(page, FRAME, frame(Guidance(True, "Good"), GOOD))
-    said = "That photo was not kept. Covered. Move your thumb."
+    said = f"That photo was not kept. {kind.capitalize()}. Move your thumb."
     expect(page.locator("#retake")).to_have_text(f"{said} Taking it again.")
     expect(page.locator("#retake")).to_have_text(f"{said} Take the next one yourself.")
     wait_until_stored(page, 0)

@@ -16,7 +16,6 @@ const STALE_MS = 50;
 const FRAME_TIMEOUT_MS = 4000;
 const STILL_TIMEOUT_MS = 60_000;
 const RETAKES = 2;
-const HIDING = ["cut_off", "covered", "torn"];
 
 const camera = new Camera($("preview"));
 const canvas = document.createElement("canvas");
@@ -167,7 +166,7 @@ async function still() {
 
 /** Why a photo is not worth keeping, if so. A hand may move, or slip in, as the shutter fires. */
 function faultOf({ verdict, defects, reason }) {
-  const hiding = defects.find(({ kind }) => HIDING.includes(kind));
+  const hiding = defects.find(({ boxes }) => boxes.length);
   if (verdict !== "recapture" && !(hiding && verdict === "review")) return null;
   const defect = hiding ?? defects[0];
   return defect ? `${label(defect.kind)}. ${defect.advice}` : (reason ?? "It is hard to read.");
