@@ -6,17 +6,19 @@ import cv2
 import numpy as np
 import pytest
 from made_pages import document
-from made_pdfs import FOOTER, Pdf, typed
+from made_pdfs import A4, FOOTER, Pdf, typed
 
 import legibly
 from legibly import Defect, Result
-from legibly.image import PageParts, Part
-from legibly.score.pdf_page import judge_parts
+from legibly.image import PageParts, Part, read_parts
+from legibly.score.pdf_page import judge_page, judge_parts
+from legibly.score.predictor import Predictor
 
 LEFT, RIGHT = (20, 200, 260, 368), (310, 200, 260, 368)
 GOOD = Result(content="print", verdict="accept", score=0.9)
 BAD = Result(content="print", verdict="recapture", score=0.1, defects=(Defect("glare", 1, ""),))
 PICTURE = Result(content="picture", verdict="review")
+DOUBTFUL = Result(content="picture", verdict="review", reason_code="no_text")
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +66,14 @@ def test_a_photo_on_a_digital_page_is_still_judged(sharp, blurred):
     assert lies_in(bad.defects, RIGHT, 300 / 72)
 
 
+@pytest.mark.parametrize(("place", "shows"), [(LEFT, True), ((0, 0, *A4), False)])
+def test_a_bar_hides_part_of_a_placed_photo_but_not_of_a_background(place, shows):
+    pdf, paper = Pdf(), np.full((400, 300), 230, np.uint8)
+    pdf.page(pdf.image(paper, place) + "q 0 g 60 300 150 80 re f Q " + typed(8, top=740))
+    page = read_parts(pdf.data())
+    assert (page.kind, page.parts[0].grey.min() == 0) == ("digital", shows)
+
+
 def test_one_blurred_photo_of_two_stops_the_page(sharp, blurred):
     pdf = Pdf()
     data = pdf.page(pdf.image(sharp, LEFT) + pdf.image(blurred, RIGHT)).data()
@@ -98,11 +108,31 @@ def judged(kind, *results):
         ("captioned", [BAD], "recapture", "print"),
         ("pixels", [PICTURE, GOOD], "accept", "print"),
         ("pixels", [PICTURE], "review", "picture"),
+        ("pixels", [GOOD, DOUBTFUL], "review", "picture"),
+        ("digital", [GOOD, DOUBTFUL], "accept", "digital"),
     ],
 )
 def test_the_worst_document_decides(kind, results, verdict, content):
     result = judged(kind, *results)
     assert (result.verdict, result.content) == (verdict, content)
+
+
+@pytest.mark.parametrize("kind", ["digital", "captioned"])
+@pytest.mark.parametrize(
+    ("drawn", "expected"),
+    [
+        (("enhance", "repairable"), ("accept", None)),
+        (("recapture", "text_missing"), ("review", "text_may_be_missing")),
+        (("review", "empty_region"), ("review", "empty_region")),
+    ],
+)
+def test_a_region_of_typed_text_blames_no_image(monkeypatch, kind, drawn, expected):
+    field = Result(content="print", verdict=drawn[0], reason_code=drawn[1])
+    monkeypatch.setattr(Predictor, "__call__", lambda self, _: field if self.region else PICTURE)
+    photo = Part(np.zeros((9, 9), "u1"), (0, 0, 50, 50))
+    page = PageParts(kind, (photo,), (200, 100))
+    result = judge_page(page, lambda: photo.grey, Predictor(region=(0, 0, 1, 1)))
+    assert (result.verdict, result.reason_code, result.content) == (*expected, "digital")
 
 
 def test_places_are_in_the_pages_pixels():

@@ -4,8 +4,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from legibly.image import PageParts, Part, Pixels
+from legibly.image.parts import PageKind
 from legibly.score.predictor import Predictor
 from legibly.score.result import Box, Corners, Defect, Result
+from legibly.score.verdict import REASONS
 
 _WORST_FIRST = ("recapture", "review", "enhance", "accept", "blank")
 _DIGITAL = Result(
@@ -29,15 +31,20 @@ def judge_page(page: PageParts, drawn: Callable[[], Pixels], predictor: Predicto
     if is_one_scan or not (predictor.lines or predictor.region):
         return judge_parts(page, predictor)
     whole = predictor(drawn())
-    if predictor.region:
-        return _as_digital(whole) if page.kind == "digital" else whole
-    return replace(judge_parts(page, replace(predictor, lines=False)), lines=whole.lines)
+    if predictor.region and page.kind == "pixels":
+        return whole
+    by_parts = judge_parts(page, replace(predictor, lines=False, region=None))
+    if not predictor.region:
+        return replace(by_parts, lines=whole.lines)
+    if by_parts.content != "digital":
+        return whole
+    return _typed_region(whole) if by_parts.verdict == "accept" else _as_digital(whole)
 
 
 def judge_parts(page: PageParts, predict: Callable[[Pixels], Result]) -> Result:
     """The worst part decides. Places are given in the page's pixels."""
     results = [_on_page(predict(part.grey), part, page.size) for part in page.parts]
-    documents = sorted(filter(_is_document, results), key=_badness)
+    documents = sorted((each for each in results if _is_document(each, page.kind)), key=_badness)
     failed = [each for each in documents if each.verdict != "accept"]
     is_digital = page.kind == "digital" or (page.kind == "captioned" and not documents)
     if is_digital and not failed:
@@ -55,8 +62,23 @@ def _as_digital(result: Result) -> Result:
     return replace(result, content="digital")
 
 
-def _is_document(result: Result) -> bool:
-    """An image may be too far gone for its text to be found, and then it has `recapture`."""
+def _typed_region(drawn: Result) -> Result:
+    """A field of a digital page with no poor image. Typed text needs no turning or enlarging."""
+    if drawn.verdict in ("accept", "enhance"):
+        return replace(_DIGITAL, lines=drawn.lines)
+    if drawn.reason_code == "text_missing":
+        code = "text_may_be_missing"
+        drawn = replace(drawn, verdict="review", reason=REASONS[code], reason_code=code)
+    return _as_digital(drawn)
+
+
+def _is_document(result: Result, kind: PageKind) -> bool:
+    """An image may be too far gone for its text to be found, and has `recapture` or `no_text`.
+
+    Beside typed text, `no_text` is more likely a panel or a gradient.
+    """
+    if kind == "pixels" and result.reason_code == "no_text":
+        return True
     return result.content in ("print", "handwriting") or result.verdict == "recapture"
 
 
