@@ -25,12 +25,12 @@ from training.scorer.reader import train_reader
 GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
-STEPS = {"page": 36_000, "reader": 24_000, "heads": 2000}
-BATCH = {"page": 160, "reader": 640}
+STEPS = {"page": 28_000, "reader": 24_000, "heads": 2000}
+BATCH = {"page": 16, "reader": 96}
 SCENE_CHUNKS = {
-    "scenes": (scenes.examples, 160),
+    "scenes": (scenes.examples, 140),
     "crowded_scenes": (scenes.crowded_examples, 65),
-    "hard_scenes": (scenes.hard_examples, 75),
+    "hard_scenes": (scenes.hard_examples, 45),
 }
 THRESHOLD_CHUNKS = 8
 # How many chunks of each part are made and read by Tesseract.
@@ -133,10 +133,19 @@ def main() -> None:
         parser.error("--size must be above 0")
     if not options.packages.is_dir():
         parser.error(f"--packages: {options.packages} is no folder")
-    if options.start_from and not (options.start_from / "page.onnx").is_file():
+    if options.start_from and not all(
+        (options.start_from / f"{name}.onnx").is_file() for name in BATCH
+    ):
         parser.error(f"--start-from: {options.start_from} holds no model")
     if not (files := real.real_files(options.data)):
         parser.error(f"--data: {options.data} has none of {', '.join(real.SETS)}")
+
+    settings = {name: str(vars(options)[name]) for name in ("size", "seed", "start_from")}
+    if (stored := options.work / "settings.json").exists():
+        if (earlier := json.loads(stored.read_bytes())) != settings:
+            parser.error(f"--work: {options.work} holds a run with other settings: {earlier}")
+    else:
+        write_atomic(stored, json.dumps(settings))
 
     share, model = min(1, 50 * options.size), options.work / "model"
     corpus = Corpus(options.work, options.data, options.packages, options.seed, options.jobs, share)

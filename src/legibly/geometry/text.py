@@ -18,6 +18,7 @@ _LEAST_TEXT = 0.06  # of a cell
 _MOSTLY, _SURE, _NEARLY_ALL = 0.65, 0.85, 0.9
 _SMALL_TURN_DEG, _MOST_CORRECTIONS = 3, 5
 _ALIGNED_DEG = 25
+_MIRRORED = 0.7
 # The lead in votes that turns a page. A sideways page is wrong as it is, so it needs less.
 _LEAD, _SIDEWAYS_LEAD = 0.3, 0.1
 _PRIOR_VOTES = 2  # crops that say nothing, so that one or two do not decide
@@ -51,6 +52,10 @@ class TextSample:
         """Rows of windows can pass for blurred print, but not all do, and none can be read."""
         best = float(np.sort(self.reading.is_text * self.reading.legible)[-3:].mean())
         return self.is_convincing and max(best, self._text_share) > _SURE
+
+    @property
+    def is_mirrored(self) -> bool:
+        return bool(self.weights @ self.reading.side("mirrored") > _MIRRORED)
 
     @cached_property
     def height_px(self) -> float:

@@ -4,12 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
 
-import cv2
 import numpy as np
 
 from legibly.dataset import Page
 from legibly.errors import InputError
-from legibly.geometry.warp import project
 from legibly.image import PageParts, Pixels
 from legibly.image.scan import Scan, is_bilevel, read_scan
 from legibly.intake.documents import Position
@@ -17,11 +15,9 @@ from legibly.intake.duplicates import Signature, signature_of
 from legibly.intake.policy import Policy
 from legibly.score.methods import Method
 from legibly.score.predictor import Predictor
-from legibly.score.region import Region, as_region
+from legibly.score.region import Region, as_region, outline_of
 from legibly.score.result import Box, Result
 from legibly.score.resume import Stamped
-
-_SQUARE = np.array([(0, 0), (1, 0), (1, 1), (0, 1)], np.float32)
 
 
 @dataclass(frozen=True)
@@ -115,8 +111,7 @@ def _scan_of(page: Page, parts: PageParts) -> Scan | None:
 
 def _box_of(region: Region, page: Result, grey: Pixels) -> Box:
     """Where a region of the upright sheet lies in the page's pixels."""
-    corners = np.array(page.corners or _SQUARE * grey.shape[::-1], np.float32)
-    view = cv2.getPerspectiveTransform(_SQUARE, np.roll(corners, (page.rotation_deg or 0) // 90, 0))
-    outline = project(view, region[:2] + _SQUARE * np.subtract(region[2:], region[:2]))
+    angle_deg = (page.skew_deg or 0) - page.rotation_deg if page.rotation_deg else 0
+    outline = outline_of(region, page.corners, np.array(grey.shape[::-1]), angle_deg)
     left, top, right, bottom = map(round, (*outline.min(axis=0), *outline.max(axis=0)))
     return left, top, right, bottom

@@ -74,7 +74,9 @@ class Predictor:
         )
         region = cells_of(self.region, seen) if self.region else None
         missing = find_missing(seen.maps, region)
-        if (nothing := without_text(seen)) and not missing.is_sure:
+        nothing = without_text(seen)
+        # Blank pages get thrown away, so any sign of hidden words overrules that.
+        if nothing and not (missing.boxes if nothing[0] == "blank" else missing.is_sure):
             content, decision = nothing
             black = (defect("dark", 1),) if decision.reason_code == "black" else ()
             scores = _rounded(np.zeros((2, 3)), 1) if black else {}
@@ -161,7 +163,7 @@ class Predictor:
         text, least = expected.text, self.least
         if missing.is_sure:
             return _if_missing(missing)
-        if text.weights @ text.reading.side("mirrored") > 0.7:
+        if text.is_mirrored:
             return Decision("review", "mirrored")
         if text.weights @ text.reading.legible < _SURELY_SHORT * least:
             return Decision("recapture", "illegible")

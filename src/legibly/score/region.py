@@ -4,8 +4,10 @@ from collections.abc import Sequence
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from legibly.errors import UsageError
+from legibly.geometry.segments import Floats
 from legibly.geometry.sheets import inside
 from legibly.geometry.warp import project
 from legibly.score.analysis import Analysis
@@ -31,14 +33,23 @@ def as_region(given: str | Sequence[float]) -> Region:
     )
 
 
+def outline_of(region: Region, corners: ArrayLike | None, size: Floats, angle_deg: float) -> Floats:
+    """The region's four corners in a picture of `size`, whose text reads in that direction.
+
+    `corners` are the sheet's, or None if it fills the picture.
+    """
+    sheet = np.array(_SQUARE * size if corners is None else corners, np.float32)
+    # The upright sheet's top is the side that runs most nearly as its text does.
+    sides, angle = np.roll(sheet, -1, axis=0) - sheet, np.radians(angle_deg)
+    first = np.argmax(sides @ [np.cos(angle), np.sin(angle)] / np.hypot(*sides.T))
+    view = cv2.getPerspectiveTransform(_SQUARE, np.roll(sheet, -first, axis=0))
+    return project(view, np.array(region[:2]) + _SQUARE * np.subtract(region[2:], region[:2]))
+
+
 def cells_of(region: Region, seen: Analysis) -> Mask:
     """The cells of the page's maps that the region lies on. Its sheet is the largest."""
-    corners = seen.sheets[0].corners if seen.sheets else _SQUARE * seen.maps.size
-    angle = np.radians(seen.text.angle_deg if seen.text and seen.text.turns else 0)
-    # The upright sheet's top is the side that runs most nearly as its text does.
-    sides = np.roll(corners, -1, axis=0) - corners
-    first = np.argmax(sides @ [np.cos(angle), np.sin(angle)] / np.hypot(*sides.T))
-    view = cv2.getPerspectiveTransform(_SQUARE, np.roll(corners, -first, axis=0).astype(np.float32))
-    outline = project(view, np.array(region[:2]) + _SQUARE * np.subtract(region[2:], region[:2]))
+    corners = seen.sheets[0].corners if seen.sheets else None
+    angle_deg = seen.text.angle_deg if seen.text and seen.text.turns else 0
+    outline = outline_of(region, corners, seen.maps.size, angle_deg)
     last = np.array(seen.maps.text.shape[::-1]) - 1
     return inside((outline / seen.maps.cell - 0.5).clip(0, last), seen.maps.text.shape) > 0

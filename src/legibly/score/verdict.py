@@ -48,10 +48,7 @@ def without_text(seen: Analysis) -> tuple[Content | None, Decision] | None:
     """What a page is on which there is nothing to read; None if there is something."""
     maps, text = seen.maps, seen.text
     if text and _is_text(text):
-        if (
-            text.weights @ text.reading.side("mirrored") > 0.7
-            and _contrast(text) < _SHOW_THROUGH_CONTRAST
-        ):
+        if text.is_mirrored and _contrast(text) < _SHOW_THROUGH_CONTRAST:
             return "blank", Decision("blank")
         # Words that can be read overrule the page network, which sees them much reduced.
         clear = text.reading.is_text * text.reading.legible * text.reading.side("upright")
