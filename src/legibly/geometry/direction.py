@@ -1,4 +1,4 @@
-"""The direction of a page's lines. The page network tells level from sideways, but sees no skew."""
+"""The direction of a page's lines. The page network's figure can be far off on a steep page."""
 
 import cv2
 import numpy as np
@@ -9,7 +9,6 @@ from legibly.networks.page import PageMaps
 _TEXT_PX, _WINDOW_PX = 5, 40
 _LEAST_AGREEMENT, _CLEAR = 0.25, 0.4
 _NEAR_DEG, _SLANTED_DEG = 8, 25
-_ALL_PAPER = 0.95
 
 
 def page_direction_deg(page: Pyramid, maps: PageMaps, places: Places) -> float:
@@ -24,7 +23,7 @@ def page_direction_deg(page: Pyramid, maps: PageMaps, places: Places) -> float:
         return expected
     # A chart's labels may be slanted. Then something else is level, or no desk shows.
     is_level = (np.abs(doubled) > _CLEAR) & (np.abs(np.angle(doubled, deg=True)) < _NEAR_DEG)
-    lies_square = is_level.any() or maps.sheet.mean() > _ALL_PAPER
+    lies_square = is_level.any() or maps.is_all_paper
     return expected if lies_square and skew > _SLANTED_DEG else measured
 
 

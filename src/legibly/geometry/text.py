@@ -68,9 +68,16 @@ class TextSample:
         return np.asarray(self.weights * (turn < _ALIGNED_DEG))
 
     @cached_property
+    def is_slanted(self) -> Floats:
+        """Which crops run askew among others that do not, as a chart's labels do."""
+        turns = self.reading.places.angle_deg - self.page_angle_deg
+        askew = np.array([abs(off_axis_deg(each)) > _ALIGNED_DEG for each in turns])
+        return np.asarray(askew & (self.reading.is_text @ ~askew > 0.5))
+
+    @cached_property
     def angle_deg(self) -> float:
         """The direction of reading, clockwise from level."""
-        if self.aligned.sum() < 0.05:
+        if self.aligned.sum() < 0.3:
             return 90 * round(self.page_angle_deg / 90)
         angles = self.reading.places.angle_deg
         near = self.aligned * (np.abs(angles - weighted_median(angles, self.aligned)) < 3)
@@ -122,7 +129,8 @@ def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample
         scatter = np.abs(turn - usual)
         # Crops that are far from level give small turns too, but do not agree on them.
         is_level = abs(usual) + min(abs(usual), np.median(scatter)) < _SMALL_TURN_DEG
-        if is_level or np.mean(scatter < _ALIGNED_DEG) < _NEARLY_ALL:
+        are_labels = maps.is_all_paper and abs(usual) > _ALIGNED_DEG
+        if is_level or are_labels or np.mean(scatter < _ALIGNED_DEG) < _NEARLY_ALL:
             break
         page_angle_deg += usual
         reading = read(page, reading.places)

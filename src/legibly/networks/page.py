@@ -22,8 +22,10 @@ TEXT_BANDS = 2
 
 _NARROWEST_PX, _RIM_CELLS = 128, 6
 _DOUBTFUL = 0.15, 0.97  # chances that words are missing
+_ALL_PAPER = 0.95
 _AVERAGED = "sheet", "seam", "causes"
 _AGREEMENT = 0.92  # Below this, some lines are slanted labels.
+_SAME_WAY = 0.5  # the cosine of twice 30 degrees
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,11 @@ class PageMaps:
     def cell(self) -> Floats:
         """A cell's width and height."""
         return np.asarray(self.size / self.text.shape[::-1])
+
+    @property
+    def is_all_paper(self) -> bool:
+        """Whether no desk shows, as in a scan."""
+        return bool(self.sheet.mean() > _ALL_PAPER)
 
     def chance(self, content: str) -> float:
         return float(self.content[CONTENTS.index(content)])
@@ -100,6 +107,7 @@ def look(page: Pyramid) -> PageMaps:
     # Where all lines agree, they are more exact than the figure for the page.
     of_lines = (direction * maps["text"]).sum(axis=(1, 2))
     agree = np.hypot(*of_lines) > _AGREEMENT * np.sum(np.hypot(*direction) * maps["text"])
+    agree &= of_lines @ of_page > _SAME_WAY * np.hypot(*of_lines) * np.hypot(*of_page)
     return PageMaps(
         size,
         height=maps.pop("height") * np.sqrt(page.grey.size / seen.size),

@@ -103,7 +103,7 @@ class Predictor:
         missing: Missing,
         region: Mask | None,
     ) -> Result:
-        expected, content = predict(seen, text), content_of(seen, text)
+        expected, content = _with_labels_read(seen, text), content_of(seen, text)
         legible = float(text.weights @ text.reading.legible)
         lost = 1 - (1 - missing.share) * legible
         if self.calibration:
@@ -195,6 +195,16 @@ class Predictor:
         reasons = CALIBRATED_REASONS if self.calibration else REASONS
         reason = reasons[code].format(engine=self.engine, script=script) if code else None
         return replace(result, verdict=decision.verdict, reason=reason, reason_code=code)
+
+
+def _with_labels_read(seen: Analysis, text: TextSample) -> Prediction:
+    """A chart's slanted labels count as read if legible: no better image would help an engine."""
+    if not (seen.maps.is_all_paper and text.is_slanted.any()):
+        return predict(seen, text)
+    level = predict(seen, replace(text, letters=text.letters * ~text.is_slanted))
+    labels = text.weights * text.is_slanted
+    recall = (1 - labels.sum()) * level.recall + labels @ text.reading.legible
+    return replace(level, text=text, recall=recall)
 
 
 def _if_missing(missing: Missing) -> Decision:
