@@ -130,7 +130,7 @@ def train_reader(
             out = reader.raw(batch["crops"], batch["heights"])
         return _losses(out, batch)
 
-    train(reader, losses, checkpoint, steps, 4e-3, seed, start)
+    train(reader, losses, checkpoint, steps, 2e-3 if start else 4e-3, seed, start)
     return reader
 
 
