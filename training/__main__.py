@@ -31,6 +31,7 @@ SCENE_CHUNKS = {
     "scenes": (scenes.examples, 140),
     "crowded_scenes": (scenes.crowded_examples, 65),
     "hard_scenes": (scenes.hard_examples, 45),
+    "prose_scenes": (scenes.prose_examples, 16),
 }
 THRESHOLD_CHUNKS = 8
 # How many chunks of each part are made and read by Tesseract.

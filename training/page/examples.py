@@ -19,7 +19,7 @@ from training.page.scene import Scene
 MAPS = ("sheet", "seam", "text", "log_height", "cos", "sin", "light_on_dark", "missing", "cause")
 _CAPTURES_A_CHUNK, _SCENES_A_CAPTURE = 100, 6
 _CELL = round(CELL_PX * OVERSAMPLING)
-_HARD_PHOTOS = {"whole": 55, "far": 8, "foot": 27, "cut": 10}
+_HARD_PHOTOS = {"whole": 42, "far": 8, "no_margin": 15, "foot": 27, "cut": 8}
 _HARD_SCANS = {"exact": 72, "whole": 8, "no_margin": 12, "tight": 4, "cut": 4}
 _OWN_FRAMES = {"clutter": {"far": 1}, "several": {"whole": 4, "far": 1}}
 _A_LETTER = 0.6  # of a dense band's height, squared
@@ -77,6 +77,16 @@ def hard_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
         rng = corpus.rng(part, index)
         scene, kind = hard.capture(corpus, rng)
         made += [_hard_example(corpus, scene, kind, rng) for _ in range(_SCENES_A_CAPTURE)]
+    return made
+
+
+def prose_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
+    """Running text, under faults of about its paper's tone."""
+    made = []
+    for index in corpus.indices(chunk, _CAPTURES_A_CHUNK):
+        rng = corpus.rng(part, index)
+        scene = hard.prose(corpus, rng)
+        made += [_hard_example(corpus, scene, "prose", rng) for _ in range(_SCENES_A_CAPTURE)]
     return made
 
 
@@ -186,11 +196,18 @@ def _hard_example(corpus: Corpus, capture: Scene, page_kind: str, rng: Rng) -> E
     losses, kinds = _Losses(scene), []
     losses.cut()
     shown = scene.keeping(((scene.centres > 0) & (scene.centres < scene.size)).all(axis=1))
-    odds = 0.8 if page_kind == "letter" else 0.35
+    odds = 0.8 if page_kind in ("letter", "prose") else 0.35
     if len(shown.words) > 10 and not losses.lost.any() and rng.random() < odds:
-        kind, on_text = pick(rng, faults.PLAIN), rng.random() < 0.72
+        kind, on_text = (
+            pick(rng, faults.IN_PROSE if page_kind == "prose" else faults.PLAIN),
+            rng.random() < 0.72,
+        )
         kind = "finger" if kind in faults.CORNERS and page_kind == "several" else kind
-        if on_text and kind not in faults.CORNERS and rng.random() < 0.6:
+        if (
+            on_text
+            and kind not in (*faults.CORNERS, "light_streaks", "dropout")
+            and rng.random() < 0.6
+        ):
             shown = hard.lone_words(shown)
         if on_text or kind in faults.ALSO_BESIDE:
             damage = faults.spoil(corpus, shown, kind, on_text, None, rng, largest=0.3)

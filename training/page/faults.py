@@ -19,7 +19,7 @@ CAUSE = {
     "blackout": "covered", "overprint": "covered", "torn": "torn", "folded": "torn",
     "streaks": "streak", "glare": "glare", "smear": "focus_blur", "blurred_part": "focus_blur",
     "slip": "covered", "other_print": "covered", "dropout": "streak", "veil": "glare",
-    "blurred_lines": "focus_blur",
+    "blurred_lines": "focus_blur", "light_streaks": "streak", "pale_corner": "torn",
 }  # fmt: skip
 _ON_TEXT = {
     "finger": 12, "hand": 4, "note": 10, "bar": 8, "thing": 10, "blackout": 2, "overprint": 7,
@@ -40,9 +40,14 @@ PLAIN = {
     "glare": 20, "folded": 16, "torn": 6, "smear": 11, "blurred_part": 8, "finger": 10, "bar": 8,
     "note": 7, "blackout": 4, "streaks": 9, "dropout": 4, "blurred_lines": 5, "overprint": 4,
 }  # fmt: skip
-ALSO_BESIDE = (*_BESIDE_TEXT, "slip", "other_print")
+IN_PROSE = {
+    "light_streaks": 24, "pale_corner": 18, "dropout": 10, "glare": 9, "veil": 3, "bar": 9,
+    "slip": 8, "note": 4, "blurred_lines": 7, "overprint": 5, "blackout": 3,
+}  # fmt: skip
+"""Those that only the even pattern of running text gives away."""
+ALSO_BESIDE = (*_BESIDE_TEXT, "slip", "other_print", "pale_corner")
 _NEED_SHARP_TEXT = ("overprint", "streaks", "smear", "blurred_part", "blurred_lines")
-CORNERS = ("torn", "folded")
+CORNERS = ("torn", "folded", "pale_corner")
 
 
 def choose(scene: Scene, on_text: bool, rng: Rng) -> str:
@@ -76,6 +81,8 @@ def spoil(
         size = side * (log_uniform(rng, 0.05, 0.2) if kind == "finger" else rng.uniform(0.05, 0.12))
     if kind in CORNERS:
         outline, x, y = _near_a_corner(scene, on_text, rng)
+        if kind == "pale_corner":
+            return _pale_corner(scene, x, y, outline, rng)
         if desk is None and scene.photo and scene.sheets:
             desk = _desk_around(scene, rng)
         model = damage.torn_corner if kind == "torn" else damage.folded_corner
@@ -111,6 +118,8 @@ def spoil(
             return _dropout(scene, x, y, rng)
         case "overprint":
             return damage.overprint(pixels, x, y, max(size, 5 * height), rng, height)
+        case "light_streaks":
+            return _light_streaks(scene, rng)
         case "streaks" if on_text:
             angle = rng.choice([90, 90, 90, 0])
             return damage.streaks(pixels, int(log_uniform(rng, 1, 14)), rng, height, angle)
@@ -260,6 +269,27 @@ def _dropout(scene: Scene, x: float, y: float, rng: Rng) -> Damage:
     paper = degrade.paper.bare_paper(scene.pixels, scene.x_height_px)
     paper = cv2.convertScaleAbs(paper, alpha=rng.choice([1, 1.02, 1.15]))
     return Damage(covers.blend(scene.pixels, paper, mask), mask)
+
+
+def _light_streaks(scene: Scene, rng: Rng) -> Damage:
+    """Columns of bare paper, as from a dirty scanner or a printer's blocked nozzles."""
+    mask, width = np.zeros_like(scene.pixels), scene.x_height_px * log_uniform(rng, 0.4, 1.8)
+    for x in rng.uniform(*np.quantile(scene.centres[:, 0], [0, 1]), int(log_uniform(rng, 2, 14))):
+        mask[:, int(x) : int(x + max(2, width * rng.uniform(0.7, 1.2)))] = 255
+    paper = degrade.paper.bare_paper(scene.pixels, scene.x_height_px)
+    return Damage(covers.blend(scene.pixels, paper, mask), mask)
+
+
+def _pale_corner(scene: Scene, x: float, y: float, outline: Array, rng: Rng) -> Damage:
+    """A corner folded under, or torn off, before a lid or a sheet nearly as light as the paper."""
+    paper = degrade.paper.bare_paper(scene.pixels, scene.x_height_px)
+    behind = cv2.convertScaleAbs(softened(paper, 20), alpha=rng.uniform(0.8, 1.02))
+    model = damage.torn_corner if rng.random() < 0.75 else damage.folded_corner
+    spoilt = model(scene.pixels, x, y, rng, outline, behind)
+    rim = cv2.morphologyEx(
+        spoilt.hidden, cv2.MORPH_GRADIENT, np.ones((rng.integers(2, 4),) * 2, np.uint8)
+    )
+    return Damage(covers.shaded(spoilt.pixels, rim, rng.uniform(0, 0.5)), spoilt.hidden)
 
 
 def _harmless_streak(scene: Scene, x: float, y: float, rng: Rng) -> Damage:

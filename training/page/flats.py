@@ -25,7 +25,6 @@ _CATEGORIES = {
     "handwritten": 4,
 }  # fmt: skip
 _REAL_SETS = {"invoices/originals": 3, "german-receipts": 3, "old-books": 3, "handwriting": 2}
-_PROSE = 0.05  # of the sheet, under the dense bands of its words
 _PLAIN = ("card", "screenshot", "chart")
 
 
@@ -36,11 +35,6 @@ def flat(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
         if scene := _original(corpus, source, rng):
             if source not in _PLAIN:
                 scene = _furnished(corpus, scene, rng)
-                # Amid prose, a dark bar is a redaction.
-                is_prose = np.mean(scene.word_numbers() > 0) > _PROSE
-                if len(scene.words) > 30 and not is_prose and rng.random() < 0.45:
-                    for _ in range(rng.integers(1, 4)):
-                        scene = _with_a_banner(scene, rng)
                 if scene.content != "blank" and rng.random() < 0.2:
                     scene = _with_a_code(scene, rng)
                 scene = replace(scene, pixels=_worn(scene, rng))
@@ -152,31 +146,6 @@ def _furnished(corpus: Corpus, scene: Scene, rng: Rng) -> Scene:
                 size = right - left, bottom - top
                 scene.pixels[top:bottom, left:right] = published.photo(corpus, rng, size)
     return scene
-
-
-def _with_a_banner(scene: Scene, rng: Rng) -> Scene:
-    """A line set on a dark bar, where it may hardly show. Unlike a cover, it cuts no word."""
-    if not len(scene.words):
-        return scene
-    middle, half = rng.choice(scene.centres[:, 1]), scene.x_height_px * rng.uniform(1.4, 2.6)
-    (left, _), (right, _) = np.quantile(scene.words.reshape(-1, 2), [0, 1], axis=0)
-    apart = np.abs(scene.centres[:, 1] - middle)
-    is_on_it = apart < 0.5 * scene.x_height_px
-    in_the_way = (apart < half + 1.3 * scene.heights) & ~is_on_it
-    if scene.light_on_dark[in_the_way].any():
-        return scene
-    scene = _erased(scene, in_the_way | (is_on_it & (rng.random(len(apart)) < 0.3)))
-    bar = np.s_[
-        max(0, int(middle - half)) : int(middle + half), max(0, int(left) - 6) : int(right) + 6
-    ]
-    ink, contrast = degrade.paper.ink_of(scene.pixels, scene.x_height_px), rng.uniform(-0.2, 0.4)
-    pixels = scene.pixels.copy()
-    pixels[bar] = (rng.uniform(10, 110) + contrast * ink[bar]).clip(0, 255)
-    is_on_it = np.abs(scene.centres[:, 1] - middle) < half
-    scene = replace(
-        scene, pixels=pixels, light_on_dark=np.where(is_on_it, contrast > 0, scene.light_on_dark)
-    )
-    return scene.keeping(~is_on_it | (abs(contrast) > 0.1))
 
 
 def _with_a_code(scene: Scene, rng: Rng) -> Scene:

@@ -14,6 +14,7 @@ OVERSAMPLING = 1.5
 
 _PHOTOS = {"whole": 46, "far": 14, "no_margin": 22, "tight": 4, "cut": 14}
 _SCANS = {"exact": 57, "whole": 12, "no_margin": 11, "tight": 10, "cut": 10}
+_MARGIN = 0.1
 _ASPECT_STEP = 1.22  # Batches hold one shape, so there are few.
 
 
@@ -72,10 +73,19 @@ def _box(scene: Scene, turn: Array, mode: str, rng: Rng) -> Array:
         middles = (scene.centres @ turn.T)[:, 1]
         last = rng.choice(middles[middles >= np.quantile(middles, 0.4)])
         room[1, 1] = last + scene.x_height_px * rng.uniform(0.8, 2.2)
+        if (
+            rng.random() < 0.5
+        ):  # Or in the widest gap, which leaves only the sheet's length to go by.
+            rows = np.sort(middles[middles >= np.median(middles)])
+            widest = np.diff(rows, append=rows[-1]).argmax()
+            gap = np.ptp(rows[widest : widest + 2])
+            room[1, 1] = rows[widest] + min(0.7 * gap, 9 * scene.x_height_px) * rng.uniform(0.5, 1)
         room[0] -= extent.max() * rng.uniform(0, 0.25, 2) * scene.photo
         return room
     near = text + outward * scene.x_height_px * 1.5
     within = near + (outline - near) * rng.random((2, 2)) * (outward * (outline - near) > 0)
+    if scene.photo:  # A margin is a small part of a sheet.
+        within = outward * np.maximum(outward * within, outward * outline - _MARGIN * extent)
     box = np.where(rng.random((2, 2)) < (0.5 if mode == "no_margin" else 0.2), within, room)
     if mode == "cut":
         for _ in range(rng.choice([1, 1, 1, 2])):

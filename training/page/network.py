@@ -26,7 +26,7 @@ _MAP_OUTPUTS = {
 }  # fmt: skip
 _PAGE_OUTPUTS = {"content": len(CONTENTS), "missing_share": 1, "page_direction": 2}
 _WIDTHS = 32, 32, 64, 96
-_STRIP_CELLS = 5, 15  # The lengths of the means, in pairs of cells.
+_COLUMN_LENGTHS = 5, 15  # pairs of cells
 
 
 def _enlarged(coarse: Tensor, like: Tensor) -> Tensor:
@@ -63,24 +63,29 @@ class Patches(nn.Conv2d):
         return functional.linear(patches, self.weight.flatten(1), self.bias).permute(0, 3, 1, 2)
 
 
-class Strips(nn.Module):
-    """Features of each cell from the means along the columns of pixels that cross it.
+class Gaps(nn.Module):
+    """Features from how bare each cell's barest column of pixels is, over many lines.
 
-    A streak is lost among the gaps between words, until many lines are averaged.
+    A light streak is lost among the gaps between words, until the lines are averaged.
     """
 
     def __init__(self, outputs: int) -> None:
         super().__init__()
-        self.across = nn.Conv2d(len(_STRIP_CELLS), 8, (1, 9), padding=(0, 4))
-        self.mix = nn.Conv2d(8, outputs, 1)
+        self.mix = nn.Conv2d(2 * len(_COLUMN_LENGTHS), outputs, (1, 3), padding=(0, 1))
         nn.init.zeros_(self.mix.weight)
         nn.init.zeros_(self.mix.bias)
 
     def forward(self, detail: Tensor) -> Tensor:
-        strips = functional.avg_pool2d(detail, (2 * CELL_PX, 1), ceil_mode=True)
-        means = [functional.avg_pool2d(strips, (n, 1), 1, (n // 2, 0)) for n in _STRIP_CELLS]
-        peaks = functional.max_pool2d(self.across(8 * torch.cat(means, 1)), (1, CELL_PX))
-        cells = functional.interpolate(self.mix(peaks.relu()), scale_factor=(2, 1))
+        ink = functional.avg_pool2d((-detail).relu(), (2 * CELL_PX, 1), ceil_mode=True)
+        columns = torch.cat(
+            [functional.avg_pool2d(ink, (n, 1), 1, (n // 2, 0)) for n in _COLUMN_LENGTHS], 1
+        )
+        least = -functional.max_pool2d(-columns, (1, CELL_PX))
+        usual = functional.avg_pool2d(columns, (1, 3 * CELL_PX), (1, CELL_PX), (0, CELL_PX))
+        gap = (usual - least).relu() / (usual + 0.005)
+        cells = functional.interpolate(
+            self.mix(torch.cat([gap, 8 * gap**6], 1)), scale_factor=(2, 1)
+        )
         return cells[:, :, : detail.shape[2] // CELL_PX]
 
 
@@ -95,7 +100,7 @@ class PageNetwork(nn.Module):
         )
         self.from_stem = nn.Sequential(nn.BatchNorm2d(fine), nn.ReLU(inplace=True))
         self.tone = nn.Conv2d(1, fine, 3, padding=1)
-        self.strips = Strips(fine)
+        self.gaps = Gaps(fine)
         self.to_fine = Block(fine, fine)
         self.to_middle = nn.Sequential(Block(fine, middle, 3, 2), Block(middle, middle))
         self.to_coarse = Block(middle, coarse, 3, 2)
@@ -112,20 +117,20 @@ class PageNetwork(nn.Module):
             self.maps.bias[:] = torch.tensor([start.get(name, 0) for name in names])
 
     def _cells(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The features of each cell's detail and strips, and its grey level."""
+        """The features of each cell's detail and gaps, and its grey level."""
         # Faint print in a shadow should stand out as much as black print on white.
         tone = functional.avg_pool2d(pixels, CELL_PX)
         ground = functional.interpolate(tone, scale_factor=CELL_PX)
         detail = pixels - ground
         detail /= detail.abs().add_(ground, alpha=0.12).add_(4)
-        return self.stem(3 * detail), self.strips(detail), tone
+        return self.stem(3 * detail), self.gaps(detail), tone
 
     def raw(self, pixels: Tensor) -> dict[str, Tensor]:
         """Logits, from page x 1 x rows x columns of grey levels."""
         # One page fits in the processor's cache at full size, and a batch does not.
         cells = map(self._cells, [pixels] if pixels.is_cuda else pixels[:, None])
-        detail, strips, tone = map(torch.cat, zip(*cells, strict=True))
-        fine = self.to_fine(self.from_stem(detail) + strips + self.tone(tone / 64 - 2))
+        detail, gaps, tone = map(torch.cat, zip(*cells, strict=True))
+        fine = self.to_fine(self.from_stem(detail) + gaps + self.tone(tone / 64 - 2))
         middle = self.to_middle(fine)
         coarse = self.to_coarse(middle)
         for layer in self.near:
@@ -172,7 +177,7 @@ def train_page_network(
             out = network.raw(batch["pixels"])
         return _losses(out, batch)
 
-    train(network, losses, checkpoint, steps, 2e-3 if start else 4e-3, seed, start)
+    train(network, losses, checkpoint, steps, 1.2e-3 if start else 4e-3, seed, start)
     return network
 
 
