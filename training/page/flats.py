@@ -184,7 +184,7 @@ def _worn(scene: Scene, rng: Rng) -> np.ndarray:
         outline = turned(oval(*rng.uniform(0.05, 0.5, 2) * size.min()), 0, *rng.uniform(0, size))
         stain = softened(shape_mask(pixels.shape, outline), log_uniform(rng, 0.5, 20))
         pixels = shaded(pixels, stain, rng.uniform(0.03, 0.25 if marked else 0.12))
-    if rng.random() < 0.15:
+    if rng.random() < 0.22:
         pixels = harmless.creases(pixels, rng.uniform(0.05, 0.5), rng)
     if rng.random() < 0.12 and scene.centres[:, 0].min(initial=np.inf) > 0.09 * size[0]:
         pixels = harmless.punch_holes(pixels, rng.uniform(0.02, 0.035), rng)

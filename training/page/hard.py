@@ -16,7 +16,7 @@ from training.page.published import SIDE_PX
 from training.page.scene import Scene
 
 _KINDS = {
-    "columns": 20, "letter": 29, "copy": 15, "real": 10, "clutter": 14, "several": 8,
+    "columns": 18, "letter": 12, "copy": 22, "real": 10, "clutter": 20, "several": 14,
     "empty_back": 4,
 }  # fmt: skip
 _CELLS = ("{price}", "~###.##", "~#.##", "~", "(~#)", "{Word}", "{Word} {word}", "^^", "~#######")
@@ -51,6 +51,8 @@ def prose(corpus: Corpus, rng: Rng) -> Scene:
     if kind == "real" and (scene := published.real_page(corpus, rng, {"old-books": 1})):
         return scene
     scene = flats.typeset(rng, kind) if kind in ("book", "modern") else _letter(rng)
+    if rng.random() < 0.3:
+        scene = replace(scene, pixels=harmless.creases(scene.pixels, rng.uniform(0.1, 0.8), rng))
     return (captures.photo if rng.random() < 0.3 else captures.scan)(scene, rng)
 
 

@@ -177,7 +177,7 @@ def train_page_network(
             out = network.raw(batch["pixels"])
         return _losses(out, batch)
 
-    train(network, losses, checkpoint, steps, 1.2e-3 if start else 4e-3, seed, start)
+    train(network, losses, checkpoint, steps, 8e-4 if start else 4e-3, seed, start)
     return network
 
 
