@@ -102,7 +102,7 @@ def look(page: Pyramid) -> PageMaps:
     inner = np.s_[..., rim : -rim or None, rim : -rim or None]
     out = run("page", pixels=padded[None, None])
     if _DOUBTFUL[0] < out["missing"].max() < _DOUBTFUL[1]:
-        out |= _with_a_second_look(out, padded)
+        out |= _with_other_views(out, padded)
     maps = {name: each[0][inner] if each.ndim > 2 else each[0] for name, each in out.items()}
     _look_closer_at_sheets(page, maps)
     direction, of_page = maps.pop("direction"), maps.pop("page_direction")
@@ -120,15 +120,16 @@ def look(page: Pyramid) -> PageMaps:
     )
 
 
-def _with_a_second_look(first: dict[str, Floats], pixels: Pixels) -> dict[str, Floats]:
-    """Upside down, the network errs in other places, so the mean of the two errs less."""
-    second = run("page", pixels=pixels[None, None, ::-1, ::-1])
-    odds = [
-        (chance := each.clip(1e-4, 1 - 1e-4)) / (1 - chance)
-        for each in (first["missing"], second["missing"][..., ::-1, ::-1])
-    ]
-    means = {name: (first[name] + second[name][..., ::-1, ::-1]) / 2 for name in _AVERAGED}
-    return means | {"missing": 1 - 1 / (1 + np.sqrt(odds[0] * odds[1]))}
+def _with_other_views(first: dict[str, Floats], pixels: Pixels) -> dict[str, Floats]:
+    """Mirrored or upside down, the network errs in other places, so the mean errs less."""
+    views = [first]
+    for axes in ((-1,), (-2, -1)):
+        out = run("page", pixels=np.flip(pixels, axes)[None, None])
+        views.append({name: np.flip(out[name], axes) for name in (*_AVERAGED, "missing")})
+    chances = np.clip([view["missing"] for view in views], 1e-4, 1 - 1e-4)
+    odds = np.exp(np.log(chances / (1 - chances)).mean(axis=0))
+    means = {name: np.mean([view[name] for view in views], axis=0) for name in _AVERAGED}
+    return means | {"missing": odds / (1 + odds)}
 
 
 def _look_closer_at_sheets(page: Pyramid, maps: dict[str, Floats]) -> None:
