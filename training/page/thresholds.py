@@ -10,7 +10,7 @@ from training.page.examples import Example
 
 _FALSE_ALARMS = {"missing": 0.1, "surely_missing": 0.015}
 """The share of whole pages that may reach each threshold. Most have a harmless object on them."""
-_FALSE_BLANKS = 0.0012  # About that many are washed out until they are blank to anyone.
+_FALSE_BLANKS = 0.0015  # Most of those are washed out until they are blank to anyone.
 _SEVERAL_WORDS = 4
 
 

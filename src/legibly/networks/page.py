@@ -143,7 +143,7 @@ def _look_closer_at_sheets(page: Pyramid, maps: dict[str, Floats]) -> None:
     start = np.maximum([top - height // 3, left - width // 3], 0)
     stop = np.minimum([top + height + height // 3, left + width + width // 3], sheet.shape)
     source, _ = page.at_least(2 * CELL_PX * len(sheet) / len(page.grey))
-    near, far = np.rint([start, stop] * np.divide(source.shape, sheet.shape)).astype(int)
+    near, far = np.rint(np.array([start, stop]) * source.shape / sheet.shape).astype(int)
     part = np.ascontiguousarray(source[near[0] : far[0], near[1] : far[1]])
     closer = run("page", pixels=reduced(Pyramid(part))[None, None])
     for name in ("sheet", "seam"):
