@@ -25,7 +25,7 @@ from training.scorer.reader import train_reader
 GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
-STEPS = {"page": 28_000, "reader": 24_000, "heads": 2000}
+STEPS = {"page": 28_000, "reader": 24_000, "heads": 2500}
 BATCH = {"page": 16, "reader": 96}
 SCENE_CHUNKS = {
     "scenes": (scenes.examples, 140),
@@ -50,6 +50,7 @@ PAGE_CHUNKS = {
     "published_pages": (30, 4, 2, 0),
     "office_pages": (70, 8, 6, 0),
     "close_ups": (120, 16, 12, 1),
+    "full_pages": (12, 1, 1, 0),
     "large": (10, 1, 1, 0),
     "blurred": (40, 3, 6, 0),
     "real_pages": (40, 8, 4, 0),

@@ -139,6 +139,18 @@ def make_blurred_scan(rng: Rng, block: bool) -> Specimen:
     return _stored(page, rng)
 
 
+def make_full_page(rng: Rng) -> Specimen:
+    """A whole page of a book, scanned well, and mostly in black and white."""
+    page = originals.printed(rng, rng.uniform(15, 24), int(rng.integers(32, 50)), "book")
+    page.pad(*rng.uniform(2, 14, 4) * page.x_height_px)
+    _skew(page, rng.normal(0, 0.3))
+    soft = cv2.GaussianBlur(page.pixels, (0, 0), rng.uniform(0.6, 1.5))
+    page.pixels = degrade.noise(soft, log_uniform(rng, 3, 25), rng)
+    if rng.random() < 0.75:
+        _binarise(page, rng)
+    return _stored(page, rng)
+
+
 def make_large(rng: Rng) -> Specimen:
     """A few words from very near, where even a slight blur is many pixels wide."""
     page = originals.printed(

@@ -36,6 +36,7 @@ PAGES = {
     ),
     "office_pages": lambda _, __, rng: captures.make_office_copy(rng, block=False),
     "close_ups": lambda _, __, rng: captures.make_close_up(rng),
+    "full_pages": lambda _, __, rng: captures.make_full_page(rng),
     "large": lambda _, __, rng: captures.make_large(rng),
     "blurred": lambda _, __, rng: captures.make_blurred_scan(rng, block=False),
     "real_pages": real_pages.make_page,
