@@ -58,7 +58,7 @@ PAGE_CHUNKS = {
 
 
 def _batch_size(corpus: Corpus, network: str) -> int:
-    return max(4, round(corpus.chunk_share * BATCH[network]))
+    return max(16, round(corpus.chunk_share * BATCH[network]))
 
 
 def build_page_network(corpus: Corpus, model: Path, size: float, start: Path | None) -> None:

@@ -120,7 +120,7 @@ def _true_corners(sheet: Sheet, desk: Floats, scale: float, cell_px: float) -> F
         is_edge &= ((points > 0) & (points * scale < desk.shape[::-1])).all(axis=2)
         evidence = np.cumsum(is_edge.sum(axis=1) - _EDGES_NEEDED)
         if evidence.max(initial=0) > _LEAST_EVIDENCE:
-            found.append(points[evidence.argmax()] + cell_px * (along - inward) / 2)
+            found.append(points[evidence.argmax()] + cell_px * (3 * along - inward) / 2)
     return np.concatenate(found)
 
 

@@ -62,9 +62,9 @@ def find_paper(
                 cv2.max(around, light), cv2.dilate(filled(found, grey.shape), box(0.5)), light
             )
             solids += found
-    afar = _spread(coarse(light), coarse(flat.lines))
     # A dark band that runs off the sheet has no rim to know it by, but light words give it away.
     bands = cv2.dilate(flat.light_words, box(1.5)) if flat.light_words.any() else flat.light_words
+    afar = _spread(coarse(light), coarse(cv2.subtract(flat.lines, bands)))
     for rim in cv2.findContours(bands, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
         band, paper = filled([rim], grey.shape), cv2.resize(afar, grey.shape[::-1])
         is_dark = cv2.mean(grey, band)[0] < _BAND_LEVEL * cv2.mean(paper, band)[0]

@@ -82,7 +82,7 @@ def _plans(page: Pyramid, maps: PageMaps, allowed: Steps) -> list[Plan]:
         return _for_empty_back(page, whole, allowed) if maps.chance("blank") > 0.5 else []
     crops = (find_crops(page, maps, sheets) if (sheets := find_sheets(maps)) else []) or [whole]
     if len(crops) > 1 and {Step.SPLIT, Step.CROP} <= allowed:
-        if not (text := sample_text(page, maps)) or not text.is_certain:
+        if not (text := sample_text(page, maps)) or not text.is_certain(maps):
             return []
         parts = [(crop, layout_of(page, maps_within(crop.kept, maps))) for crop in crops]
         parts = _with_agreed_turns(parts)

@@ -73,7 +73,10 @@ def find_layout(grey: Pixels) -> Layout:
 def layout_of(page: Pyramid, maps: PageMaps, outline: Floats | None = None) -> Layout:
     """That of the text which `maps` show."""
     text = sample_text(page, maps) if maps.chance("picture") < 0.5 else None
-    if not (text and text.is_certain and _is_on_the_front(text, maps)) or text.aligned.sum() < 0.5:
+    if (
+        not (text and text.is_certain(maps) and _is_on_the_front(text, maps))
+        or text.aligned.sum() < 0.5
+    ):
         return Layout(Segments.none(), None, False, 0, 0, page.grey, 1, None)
     light_on_dark = bool(text.weights @ text.reading.places.light_on_dark > 0.5)
     small, scale = searched_copy(page, text.height_px)

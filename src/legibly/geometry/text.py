@@ -48,10 +48,13 @@ class TextSample:
         return self._text_share > _MOSTLY
 
     @property
-    def is_certain(self) -> bool:
-        """Rows of windows can pass for blurred print, but not all do, and none can be read."""
-        best = float(np.sort(self.reading.is_text * self.reading.legible)[-3:].mean())
-        return self.is_convincing and max(best, self._text_share) > _SURE
+    def has_words(self) -> bool:
+        """Rows of windows can pass for blurred print, but none can be read."""
+        clearest = np.sort(self.reading.is_text * self.reading.legible)[-3:].mean()
+        return self.is_convincing and bool(clearest > _SURE)
+
+    def is_certain(self, maps: PageMaps) -> bool:
+        return self.has_words or (self._text_share > _SURE and not maps.may_be_a_picture)
 
     @property
     def is_mirrored(self) -> bool:

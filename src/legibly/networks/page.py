@@ -24,6 +24,7 @@ _NARROWEST_PX, _RIM_CELLS = 128, 6
 _DOUBTFUL = 0.15, 0.97  # chances that words are missing
 _ALL_PAPER, _SMALL_SHEET = 0.95, 0.3  # of the picture
 _BLURRY_EDGE = 0.3  # doubtful cells for each cell of a sheet
+_NO_PICTURE = 0.1
 _AVERAGED = "sheet", "seam", "causes"
 _AGREEMENT = 0.92  # Below this, some lines are slanted labels.
 _SAME_WAY = 0.5  # the cosine of twice 30 degrees
@@ -66,6 +67,10 @@ class PageMaps:
     def is_all_paper(self) -> bool:
         """Whether no desk shows, as in a scan."""
         return bool(self.sheet.mean() > _ALL_PAPER)
+
+    @property
+    def may_be_a_picture(self) -> bool:
+        return self.chance("picture") > _NO_PICTURE
 
     def chance(self, content: str) -> float:
         return float(self.content[CONTENTS.index(content)])
