@@ -144,11 +144,17 @@ def test_real_phone_pages_come_out_upright_and_cropped(shared, name):
     result = enhance(shared / "data" / "phone-pages" / f"{name}.jpg")
     height, width = result.pixels.shape
     assert {"turn", "crop"} <= set(result.steps)
+    assert abs(find_layout(result.pixels).angle_deg) < 0.3
+    assert Tesseract().read(result.pixels[: height // 4]).confidence > 0.8
     if name == "00003" and height / width < 1.3:
         pytest.xfail("the model takes the gleaming mat beside this sheet for paper")
     assert height / width == pytest.approx(2**0.5, rel=0.08)
-    assert abs(find_layout(result.pixels).angle_deg) < 0.3
-    assert Tesseract().read(result.pixels[: height // 4]).confidence > 0.8
+
+
+def test_a_real_logo_of_bold_letters_is_not_taken_for_a_bar(shared):
+    result = enhance(shared / "data" / "receipt-photos" / "59_20_96ae21a2a6.jpg")
+    assert "lighting" in result.steps
+    assert "invert" not in result.steps
 
 
 def test_the_curl_is_read_at_any_number_of_points():

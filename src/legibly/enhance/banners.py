@@ -9,6 +9,8 @@ from legibly.geometry.segments import Plane, Segments, boxes_mask
 from legibly.geometry.text import text_probability
 from legibly.image.reduce import reduce
 
+_RAGGED = 1.3  # times the length of the hull. Crumpled bars reach 1.1.
+
 
 def invert_banners(ink: Plane, solids: list[Plane], scale: float) -> bool:
     """Change `ink` in place, and say if anything was. `solids` are contours at `scale` of it."""
@@ -17,7 +19,11 @@ def invert_banners(ink: Plane, solids: list[Plane], scale: float) -> bool:
         _, sides, _ = cv2.minAreaRect(contour)
         left, top, width, height = cv2.boundingRect(contour)
         like_a_bar = 2.3 * TEXT_PX < min(sides) < 12 * TEXT_PX and width > 3 * height
-        if not like_a_bar or cv2.contourArea(contour) < 0.6 * sides[0] * sides[1]:
+        if (
+            not like_a_bar
+            or cv2.contourArea(contour) < 0.6 * sides[0] * sides[1]
+            or _is_ragged(contour)
+        ):
             continue
         x, y = (max(0, round((edge - TEXT_PX) / scale)) for edge in (left, top))
         right, bottom = (round((edge + TEXT_PX) / scale) for edge in (left + width, top + height))
@@ -30,6 +36,12 @@ def invert_banners(ink: Plane, solids: list[Plane], scale: float) -> bool:
             cv2.copyTo(words, cv2.dilate(bar, box(0.6 / scale)), part)
             changed = True
     return changed
+
+
+def _is_ragged(contour: Plane) -> bool:
+    """As is the outline of bold letters that touch, which go in and out where a bar runs on."""
+    outline, hull = cv2.approxPolyDP(contour, 1.5, True), cv2.convexHull(contour)
+    return cv2.arcLength(outline, True) > _RAGGED * cv2.arcLength(hull, True)
 
 
 def _words(ink: Plane, bar: Plane, scale: float) -> Plane | None:
