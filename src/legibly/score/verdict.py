@@ -52,9 +52,8 @@ def without_text(seen: Analysis) -> tuple[Content | None, Decision] | None:
         # Words that can be read overrule the page network, which sees them much reduced.
         clear = text.reading.is_text * text.reading.legible * text.reading.side("upright")
         is_page = maps.chance("print") + maps.chance("handwriting") > 0.5
-        is_page &= (
-            text.has_words or not maps.may_be_a_picture
-        )  # Print may be blurred to grey bands.
+        # Print that is blurred to grey bands has no words.
+        is_page &= text.has_words or not maps.may_be_a_picture
         if is_page or (text.letters @ clear > _A_SENTENCE and text.weights @ clear > 0.5):
             return None
     if maps.chance("dark") > 0.5:
@@ -62,7 +61,7 @@ def without_text(seen: Analysis) -> tuple[Content | None, Decision] | None:
     # Blank pages get thrown away, so a doubtful one is not called blank.
     if maps.chance("blank") >= threshold("blank"):
         return "blank", Decision("blank")
-    is_picture = maps.chance("picture") > 0.5 or (text is not None and not text.has_words)
+    is_picture = maps.chance("picture") > 0.5 or (text is not None and not text.is_convincing)
     return "picture", Decision("review", "picture" if is_picture else "no_text")
 
 
