@@ -1,6 +1,7 @@
 """The page network's examples: what it is shown, and the maps that it should give."""
 
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import cv2
@@ -52,41 +53,36 @@ class Example:
 
 
 def examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
-    made = []
-    for index in corpus.indices(chunk, _CAPTURES_A_CHUNK):
-        rng = corpus.rng(part, index)
-        scene = captures.capture(corpus, rng)
-        made += [_example(corpus, scene, rng) for _ in range(_SCENES_A_CAPTURE)]
-    return made
+    return _of_captures(corpus, part, chunk, captures.capture, _example)
 
 
 def crowded_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
     """Full, sharp pages with several subtle faults each, which are too rare in `examples`."""
-    made = []
-    for index in corpus.indices(chunk, _CAPTURES_A_CHUNK):
-        rng = corpus.rng(part, index)
-        scene = captures.full_page(corpus, rng)
-        made += [_crowded_example(corpus, scene, rng) for _ in range(_SCENES_A_CAPTURE)]
-    return made
+    return _of_captures(corpus, part, chunk, captures.full_page, _crowded_example)
 
 
 def hard_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
     """Sound pages that look spoilt, and plain faults where there is little text to show them."""
-    made = []
-    for index in corpus.indices(chunk, _CAPTURES_A_CHUNK):
-        rng = corpus.rng(part, index)
-        scene, kind = hard.capture(corpus, rng)
-        made += [_hard_example(corpus, scene, kind, rng) for _ in range(_SCENES_A_CAPTURE)]
-    return made
+    return _of_captures(corpus, part, chunk, hard.capture, _hard_example)
 
 
 def prose_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
     """Running text, under faults of about its paper's tone."""
+    return _of_captures(corpus, part, chunk, hard.prose, _hard_example)
+
+
+def _of_captures[Capture](
+    corpus: Corpus,
+    part: str,
+    chunk: int,
+    capture: Callable[[Corpus, Rng], Capture],
+    example: Callable[[Corpus, Capture, Rng], Example],
+) -> list[Example]:
     made = []
     for index in corpus.indices(chunk, _CAPTURES_A_CHUNK):
         rng = corpus.rng(part, index)
-        scene = hard.prose(corpus, rng)
-        made += [_hard_example(corpus, scene, "prose", rng) for _ in range(_SCENES_A_CAPTURE)]
+        taken = capture(corpus, rng)
+        made += [example(corpus, taken, rng) for _ in range(_SCENES_A_CAPTURE)]
     return made
 
 
@@ -187,7 +183,8 @@ def _crowded_example(corpus: Corpus, capture: Scene, rng: Rng) -> Example:
     return _labelled(scene, losses, kinds)
 
 
-def _hard_example(corpus: Corpus, capture: Scene, page_kind: str, rng: Rng) -> Example:
+def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example:
+    capture, page_kind = taken
     modes = _HARD_PHOTOS if capture.photo else _HARD_SCANS
     scene, _ = frame(capture, rng, _OWN_FRAMES.get(page_kind, modes))
     if page_kind == "clutter":

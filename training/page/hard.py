@@ -45,15 +45,15 @@ def capture(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
     return (captures.photo if is_photo else captures.scan)(scene, rng), kind
 
 
-def prose(corpus: Corpus, rng: Rng) -> Scene:
-    """A scan or a photo of running text."""
+def prose(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
+    """As `capture`, of running text."""
     kind = pick(rng, {"letter": 55, "book": 20, "modern": 12, "real": 13})
     if kind == "real" and (scene := published.real_page(corpus, rng, {"old-books": 1})):
-        return scene
+        return scene, "prose"
     scene = flats.typeset(rng, kind) if kind in ("book", "modern") else _letter(rng)
     if rng.random() < 0.3:
         scene = replace(scene, pixels=harmless.creases(scene.pixels, rng.uniform(0.1, 0.8), rng))
-    return (captures.photo if rng.random() < 0.3 else captures.scan)(scene, rng)
+    return (captures.photo if rng.random() < 0.3 else captures.scan)(scene, rng), "prose"
 
 
 def _columns(rng: Rng) -> Scene:

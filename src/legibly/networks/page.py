@@ -24,7 +24,7 @@ _NARROWEST_PX, _RIM_CELLS = 128, 6
 _DOUBTFUL = 0.15, 0.97  # chances that words are missing
 _ALL_PAPER, _SMALL_SHEET = 0.95, 0.3  # of the picture
 _BLURRY_EDGE = 0.3  # doubtful cells for each cell of a sheet
-_NO_PICTURE = 0.1
+_SURELY_SHEET, _NO_PICTURE = 0.93, 0.1
 _AVERAGED = "sheet", "seam", "causes"
 _AGREEMENT = 0.92  # Below this, some lines are slanted labels.
 _SAME_WAY = 0.5  # the cosine of twice 30 degrees
@@ -142,7 +142,7 @@ def _look_closer_at_sheets(page: Pyramid, maps: dict[str, Floats]) -> None:
     sheet = maps["sheet"]
     if np.sum(4 * sheet * (1 - sheet)) < _BLURRY_EDGE * sheet.sum():
         return
-    left, top, width, height = cv2.boundingRect((sheet > 0.93).view(np.uint8))
+    left, top, width, height = cv2.boundingRect((sheet > _SURELY_SHEET).view(np.uint8))
     if min(width, height) < _RIM_CELLS or width * height > _SMALL_SHEET * sheet.size:
         return
     start = np.maximum([top - height // 3, left - width // 3], 0)
