@@ -54,6 +54,10 @@ PAGE_CHUNKS = {
     "large": (10, 1, 1, 0),
     "blurred": (40, 3, 6, 0),
     "real_pages": (40, 8, 4, 0),
+    "real_prints": (20, 2, 4, 0),
+    "real_close_ups": (36, 4, 8, 0),
+    "full_size": (10, 1, 2, 0),
+    "real_full_size": (10, 1, 2, 0),
 }
 
 

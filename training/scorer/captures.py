@@ -106,16 +106,23 @@ def _oversampling(rng: Rng, x_height_px: float) -> float:
     return 1 if x_height_px > 18 or rng.random() < 0.2 else min(2.0, 20 / x_height_px)
 
 
-def make_close_up(rng: Rng) -> Specimen:
-    """A careful snapshot, mostly of a receipt: it fills the frame, amid whatever lies about."""
+def make_close_up(rng: Rng, original: Original = originals.mostly_a_receipt) -> Specimen:
+    """A careful snapshot: the page fills the frame, amid whatever lies about."""
     x_height_px = log_uniform(rng, 7, 24) if rng.random() < 0.8 else log_uniform(rng, 24, 45)
-    drawn_px = max(x_height_px, 20)
-    category = "receipt" if rng.random() < 0.8 else None
-    page = originals.printed(rng, drawn_px, int(rng.integers(18, 40)), category)
+    page = original(rng, max(x_height_px, 20), int(rng.integers(18, 40)))
+    return _close_up(page, min(1, x_height_px / 20), rng)
+
+
+def make_full_size(rng: Rng, original: Original) -> Specimen:
+    """A part of a close-up as the phone stores it, with letters so large that the grain shows."""
+    return _close_up(original(rng, log_uniform(rng, 30, 75), int(rng.integers(6, 16))), 1, rng)
+
+
+def _close_up(page: Specimen, scale: float, rng: Rng) -> Specimen:
     page.pad(*rng.exponential(3 * page.x_height_px, 2), 0, 0)
     if rng.random() < 0.3:
         _wear(page, rng)
-    scale = min(x_height_px / drawn_px, (_MAX_PIXELS / page.pixels.size) ** 0.5)
+    scale = min(scale, (_MAX_PIXELS / page.pixels.size) ** 0.5)
     _photograph(page, scale, rng, strip=False, close=True)
     return _stored(page, rng)
 

@@ -67,6 +67,10 @@ def printed(
     )
 
 
+def mostly_a_receipt(rng: Rng, x_height_px: float, max_lines: int) -> Specimen:
+    return printed(rng, x_height_px, max_lines, "receipt" if rng.random() < 0.8 else None)
+
+
 def in_another_script(rng: Rng, x_height_px: float, max_lines: int) -> Specimen:
     return printed(rng, x_height_px, max_lines, language=pick(rng, _OTHER_SCRIPTS))
 

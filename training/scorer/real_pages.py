@@ -1,5 +1,6 @@
 """Real print and handwriting, as it is and through the simulated faults."""
 
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
 
@@ -18,6 +19,7 @@ from training.scorer.specimen import Specimen
 _LANGUAGES = {"german-receipts": "de", "old-books": "fr", "handwriting": "fr"}
 _BLOCK_SETS = {"german-receipts": 35, "handwriting": 20, "old-books": 15, "invoices": 35}
 _PAGE_SETS = {"invoices": 55, "invoices/originals": 12, "german-receipts": 33}
+_FLAT_SETS = {"german-receipts": 70, "invoices/originals": 20, "old-books": 10}
 _BLOCKS_A_PAGE = 10  # Decoding costs more than the rest.
 
 
@@ -57,6 +59,20 @@ def _choose(corpus: Corpus, sets: dict[str, int], rng: Rng) -> RealPage:
     pages = real_pages(corpus)
     chosen = pages[pick(rng, {name: share for name, share in sets.items() if name in pages})]
     return chosen[rng.integers(len(chosen))]
+
+
+def printed(corpus: Corpus, rng: Rng, x_height_px: float, lines: int) -> Specimen:
+    """A band of a flat scan, to be captured anew. Its truth is what RapidOCR read on the scan."""
+    real = _choose(corpus, _FLAT_SETS, rng)
+    middles, reach = real.ends[..., 1].mean(axis=1), max(lines, 8) * np.median(real.heights)
+    kept = np.flatnonzero(np.abs(middles - rng.choice(middles)) <= reach)
+    texts = [real.texts[at] for at in kept]
+    band = replace(real, texts=texts, ends=real.ends[kept], heights=real.heights[kept])
+    page = _specimen(corpus, band, grey=True)
+    margins = np.array([rng.uniform(2, 5), 1.1]) * page.x_height_px
+    page.crop(*(page.places.min(axis=0) - margins), *(page.places.max(axis=0) + margins))
+    page.resize(x_height_px / page.x_height_px)
+    return page
 
 
 def make_block(corpus: Corpus, index: int, rng: Rng) -> Specimen:

@@ -15,7 +15,7 @@ from legibly.image import Pixels, encode, read_image
 from legibly.ocr.engines import RapidOcr, Tesseract
 from training.corpus import Corpus
 from training.scorer import captures, published, real_pages
-from training.scorer.originals import in_another_script
+from training.scorer.originals import in_another_script, mostly_a_receipt
 from training.scorer.specimen import RAPIDOCR_LANGUAGES, TESSERACT_LANGUAGES, Specimen
 
 BLOCKS = {
@@ -39,7 +39,17 @@ PAGES = {
     "full_pages": lambda _, __, rng: captures.make_full_page(rng),
     "large": lambda _, __, rng: captures.make_large(rng),
     "blurred": lambda _, __, rng: captures.make_blurred_scan(rng, block=False),
+    "full_size": lambda _, __, rng: captures.make_full_size(rng, mostly_a_receipt),
     "real_pages": real_pages.make_page,
+    "real_prints": lambda corpus, _, rng: captures.make_page(
+        rng, partial(real_pages.printed, corpus)
+    ),
+    "real_close_ups": lambda corpus, _, rng: captures.make_close_up(
+        rng, partial(real_pages.printed, corpus)
+    ),
+    "real_full_size": lambda corpus, _, rng: captures.make_full_size(
+        rng, partial(real_pages.printed, corpus)
+    ),
 }
 _BLOCKS_A_CHUNK, _PAGES_A_CHUNK = 200, 20
 
