@@ -82,6 +82,7 @@ class Reader(nn.Module):
         chances["faults"] = out["faults"].sigmoid()
         return chances | {
             "legible": out["successes"][:, SUCCESSES.index("legible")].sigmoid(),
+            "ease": out["successes"][:, SUCCESSES.index("tesseract")].sigmoid(),
             "summary": torch.cat([(out | chances)[name] for name in SUMMARY], 1),
             "features": out["features"],
             "size": log_size.exp(),

@@ -31,6 +31,8 @@ class TextSample:
     """How much text each crop stands for, in text heights."""
     page_angle_deg: float
     """A rough figure, turned over if the text reads the other way."""
+    directions_deg: Floats
+    """The direction of reading in each cell of the page's maps."""
 
     @cached_property
     def weights(self) -> Floats:
@@ -110,18 +112,19 @@ def letters_by_cell(maps: PageMaps) -> Floats:
 
 def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample | None:
     """At most `count` crops, spread evenly over the text and read the right way up."""
-    if not (chosen := spread(maps, letters_by_cell(maps), count)):
+    if not (chosen := _spread(maps, letters_by_cell(maps), count)):
         return None
     places, letters = chosen
-    page_angle_deg = page_direction_deg(page, maps, places)
+    page_angle_deg, turns_deg = page_direction_deg(page, maps, places), maps.turn_deg
     if page_angle_deg != maps.page_angle_deg:
         places = replace(places, angle_deg=np.full(len(places), page_angle_deg))
+        turns_deg = np.zeros_like(turns_deg)
     sideways = abs(page_angle_deg) > 45
     # Half of all sideways pages read the other way, and a few crops tell which.
     over = sideways and _lead(read(page, places[::4])) < 0
-    reading = read(page, turned_over(places, over))
+    reading = read(page, _turned_over(places, over))
     if _lead(reading) < _SIDEWAYS_LEAD:
-        other = read(page, turned_over(places, not over))
+        other = read(page, _turned_over(places, not over))
         if _lead(other) > _lead(reading) + (0 if sideways else _LEAD):
             over, reading = not over, other
     page_angle_deg += 180 * over
@@ -137,10 +140,21 @@ def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample
             break
         page_angle_deg += usual
         reading = read(page, reading.places)
-    return TextSample(reading, letters, page_angle_deg)
+    return TextSample(reading, letters, page_angle_deg, page_angle_deg + turns_deg)
 
 
-def spread(maps: PageMaps, letters: Floats, count: int) -> tuple[Places, Floats] | None:
+def sample_again(
+    page: Pyramid, maps: PageMaps, first: TextSample, letters: Floats, count: int
+) -> TextSample | None:
+    """Crops of the cells that hold `letters`, read in the directions that `first` found."""
+    if not (chosen := _spread(maps, letters, count)):
+        return None
+    places, shares = chosen
+    places = replace(places, angle_deg=first.directions_deg[maps.cells_at(places.centre)])
+    return replace(first, reading=read(page, places), letters=shares)
+
+
+def _spread(maps: PageMaps, letters: Floats, count: int) -> tuple[Places, Floats] | None:
     """Systematic sampling of cells. A fixed pattern, so that a page always scores the same."""
     if not (total := letters.sum()):
         return None
@@ -154,7 +168,7 @@ def spread(maps: PageMaps, letters: Floats, count: int) -> tuple[Places, Floats]
     return maps.places(centres), times * total / count
 
 
-def turned_over(places: Places, over: bool) -> Places:
+def _turned_over(places: Places, over: bool) -> Places:
     return replace(places, angle_deg=places.angle_deg + 180 * over)
 
 

@@ -44,6 +44,10 @@ class Places:
     def __getitem__(self, chosen: NDArray[np.bool_ | np.integer] | slice) -> Self:
         return replace(self, **{name: values[chosen] for name, values in vars(self).items()})
 
+    def followed_by(self, other: Self) -> Self:
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
+        return type(self)(*map(np.concatenate, pairs))
+
     @property
     def direction(self) -> Floats:
         """Unit vectors along the lines, N x 2."""

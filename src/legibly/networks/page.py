@@ -64,6 +64,11 @@ class PageMaps:
         return np.asarray(self.size / self.text.shape[::-1])
 
     @property
+    def turn_deg(self) -> Floats:
+        """From the page's direction to that of each cell's lines, from -90 to 90."""
+        return (self.angle_deg - self.page_angle_deg + 90) % 180 - 90
+
+    @property
     def is_all_paper(self) -> bool:
         """Whether no desk shows, as in a scan."""
         return bool(self.sheet.mean() > _ALL_PAPER)
@@ -83,9 +88,8 @@ class PageMaps:
     def places(self, centres: Floats) -> Places:
         """The text at these points, all of it taken to be read the page's way."""
         cells = self.cells_at(centres)
-        turn = (self.angle_deg[cells] - self.page_angle_deg + 90) % 180 - 90
-        inverse = self.light_on_dark[cells] > 0.5
-        return Places(centres, self.height[cells], self.page_angle_deg + turn, inverse)
+        angles_deg = self.page_angle_deg + self.turn_deg[cells]
+        return Places(centres, self.height[cells], angles_deg, self.light_on_dark[cells] > 0.5)
 
 
 def reduced(page: Pyramid, size: tuple[int, int] | None = None) -> Pixels:

@@ -31,6 +31,8 @@ class Reading:
     """Strengths on the scale of `legibly.degrade`."""
     legible: Floats
     """The share of the words that the best reader can make out."""
+    ease: Floats
+    """The share that Tesseract, the least able reader, would make out once it had found them."""
     summary: Floats
     """What the heads are given."""
     features: Floats
@@ -48,6 +50,14 @@ class Reading:
 
     def __getitem__(self, chosen: Floats | slice) -> Self:
         return replace(self, **{name: values[chosen] for name, values in vars(self).items()})
+
+    def followed_by(self, other: Self) -> Self:
+        arrays = {
+            name: np.concatenate([values, vars(other)[name]])
+            for name, values in vars(self).items()
+            if name != "places"
+        }
+        return replace(self, places=self.places.followed_by(other.places), **arrays)
 
 
 def read(page: Pyramid, places: Places) -> Reading:

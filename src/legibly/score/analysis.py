@@ -1,13 +1,13 @@
 """All that the networks see of a page. Training uses the very same code."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from legibly.geometry.segments import Floats
 from legibly.geometry.sheets import Sheet, find_sheets
-from legibly.geometry.text import CROPS, TextSample, sample_text
+from legibly.geometry.text import CROPS, TextSample, letters_by_cell, sample_again, sample_text
 from legibly.image import Pixels
 from legibly.networks.crops import Pyramid
 from legibly.networks.page import PageMaps, look
@@ -16,6 +16,9 @@ from legibly.score.measures import Binarised, crop_measures, page_measures
 
 ENGINES = ("tesseract", "rapidocr")
 """Those whose reading the heads predict."""
+MOST_CROPS = 72
+
+_STANDARD_ERROR = 0.025  # of a mean over the crops, which more crops then bring down
 
 
 @dataclass(frozen=True)
@@ -30,10 +33,35 @@ class Analysis:
         return Binarised.of(self.page.grey)
 
 
-def analyse(grey: Pixels, crops: int = CROPS) -> Analysis:
+def analyse(grey: Pixels, crops: int = MOST_CROPS) -> Analysis:
+    """With at most so many `crops`."""
     page = Pyramid(grey)
     maps = look(page)
-    return Analysis(page, maps, find_sheets(maps), sample_text(page, maps, crops))
+    seen = Analysis(page, maps, find_sheets(maps), sample_text(page, maps, min(crops, CROPS)))
+    return replace(seen, text=_with_enough_crops(seen, seen.text, letters_by_cell(maps), crops))
+
+
+def text_in(seen: Analysis, cells: Floats, crops: int) -> TextSample | None:
+    """A sample of the text in these cells of the page's maps."""
+    letters = letters_by_cell(seen.maps) * cells
+    first = seen.text and sample_again(seen.page, seen.maps, seen.text, letters, min(crops, CROPS))
+    return _with_enough_crops(seen, first, letters, crops)
+
+
+def _with_enough_crops(
+    seen: Analysis, first: TextSample | None, letters: Floats, most: int
+) -> TextSample | None:
+    """A few crops tell of text that is all good or all bad. Uneven text needs more."""
+    if first is None:
+        return None
+    ease = first.reading.ease
+    variance = first.weights @ (ease - first.weights @ ease) ** 2
+    more = min(most, round(variance / _STANDARD_ERROR**2)) - CROPS
+    second = more > CROPS // 4 and sample_again(seen.page, seen.maps, first, letters, more)
+    if not second:
+        return first
+    shares = np.concatenate([CROPS * first.letters, more * second.letters]) / (CROPS + more)
+    return replace(first, reading=first.reading.followed_by(second.reading), letters=shares)
 
 
 @dataclass(frozen=True)

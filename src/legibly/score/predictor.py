@@ -7,11 +7,19 @@ import numpy as np
 
 from legibly.errors import UsageError
 from legibly.geometry.segments import Floats
-from legibly.geometry.text import CROPS, TextSample, letters_by_cell, spread, turned_over
+from legibly.geometry.text import TextSample
 from legibly.image import Pixels
-from legibly.networks.reader import SCRIPTS, read
+from legibly.networks.reader import SCRIPTS
 from legibly.networks.runtime import model_version
-from legibly.score.analysis import ENGINES, Analysis, Prediction, analyse, predict
+from legibly.score.analysis import (
+    ENGINES,
+    MOST_CROPS,
+    Analysis,
+    Prediction,
+    analyse,
+    predict,
+    text_in,
+)
 from legibly.score.calibration import Calibration, Thresholds
 from legibly.score.defects import defect, find_defects
 from legibly.score.missing import Mask, Missing, find_missing
@@ -35,8 +43,8 @@ class Predictor:
     min_accuracy: float | None = MIN_ACCURACY
     """None leaves it to the calibration's thresholds, if it has any."""
     calibration: Calibration | None = None
-    crops: int = CROPS
-    """How many samples of the text are judged. Fewer are faster, and a little less sure."""
+    crops: int = MOST_CROPS
+    """How many samples of the text are judged at most. Fewer are faster, and a little less sure."""
     lines: bool = False
     region: Region | None = None
 
@@ -83,7 +91,7 @@ class Predictor:
             return self._decided(
                 replace(result, content=content, defects=black, **scores), decision
             )
-        text = seen.text if region is None else self._text_in(region, seen)
+        text = seen.text if region is None else text_in(seen, region, self.crops)
         if text is None or text.reading.is_text.max() < 0.5:
             if not missing.boxes:
                 return self._decided(
@@ -130,14 +138,6 @@ class Predictor:
 
             result = replace(result, lines=score_lines(seen, text, missing, region, scores_of))
         return self._decided(result, self._decide(result, expected, missing), _script_of(text))
-
-    def _text_in(self, region: Mask, seen: Analysis) -> TextSample | None:
-        chosen = spread(seen.maps, letters_by_cell(seen.maps) * region, self.crops)
-        if not (chosen and seen.text):
-            return None
-        over = seen.text.page_angle_deg != seen.maps.page_angle_deg
-        reading = read(seen.page, turned_over(chosen[0], over))
-        return replace(seen.text, reading=reading, letters=chosen[1])
 
     def _recall(self, expected: Prediction, content: Content) -> Floats:
         """Of the text that shows: (as it is, enhanced) x (expected, low, high)."""
