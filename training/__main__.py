@@ -18,7 +18,7 @@ from training.page import examples as scenes
 from training.page.batches import Batches
 from training.page.network import train_page_network
 from training.page.thresholds import fit_thresholds
-from training.scorer import crops, examples, specimens
+from training.scorer import crops, decoys, examples, specimens
 from training.scorer.heads import fit_heads
 from training.scorer.reader import train_reader
 
@@ -41,14 +41,20 @@ BLOCK_CHUNKS = {
     "published_blocks": 30,
     "office_blocks": 24,
     "blurred_blocks": 14,
+    "ruled_blocks": 8,
+    "condensed_blocks": 10,
     "real_blocks": 32,
 }
+DECOY_CHUNKS = 12
 # How many chunks of each part go through each of `examples.READINGS`.
 PAGE_CHUNKS = {
     "pages": (200, 24, 20, 2),
     "script_pages": (24, 3, 2, 0),
     "published_pages": (30, 4, 2, 0),
     "office_pages": (70, 8, 6, 0),
+    "ruled_pages": (14, 2, 2, 0),
+    "condensed_pages": (10, 1, 2, 0),
+    "condensed_close_ups": (16, 2, 3, 0),
     "close_ups": (120, 16, 12, 1),
     "full_pages": (12, 1, 1, 0),
     "large": (10, 1, 1, 0),
@@ -84,8 +90,9 @@ def build_reader(corpus: Corpus, model: Path, size: float, start: Path | None) -
         corpus.build(part, "specimens", ceil(size * count), specimens.specimens)
         corpus.build(part, "tesseract", ceil(size * count), _reading("tesseract"))
         corpus.build(part, "crops", ceil(size * count), crops.crops)
+    corpus.build("decoys", "crops", ceil(size * DECOY_CHUNKS), decoys.crops)
     reader = train_reader(
-        crops.load_crops(corpus, list(BLOCK_CHUNKS)),
+        crops.load_crops(corpus, [*BLOCK_CHUNKS, "decoys"]),
         _batch_size(corpus, "reader"),
         corpus.folder / "reader.pt",
         ceil(size * STEPS["reader"]),

@@ -87,11 +87,12 @@ def keep_block(page: Specimen, rng: Rng) -> None:
         page.crop(*(middle - reach), *(middle + reach))
 
 
-def make_office_copy(rng: Rng, block: bool) -> Specimen:
+def make_office_copy(
+    rng: Rng, block: bool, original: Original = originals.office_paper
+) -> Specimen:
     """A form or letter that was faxed or copied, scanned in black and white, and then reduced."""
-    category = pick(rng, {"form": 5, "letter": 3, "table": 2, "modern": 1})
     lines = _BLOCK_LINES if block else int(rng.integers(10, 30))
-    page = originals.printed(rng, rng.uniform(13, 17), lines, category, language="en")
+    page = original(rng, rng.uniform(13, 17), lines)
     (keep_block if block else _add_margins)(page, rng)
     _skew(page, rng.normal(0, 0.5))
     for _ in range(rng.integers(1, 3)):

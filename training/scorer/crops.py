@@ -57,9 +57,13 @@ def _script_of(letter: str) -> int:
 def crops(corpus: Corpus, part: str, chunk: int) -> Examples:
     rng, texts = corpus.rng(f"{part} crops", chunk), corpus.load(part, chunk, "tesseract") or {}
     blocks = [
-        _examples(page, texts.get(index), _FOR_RAPIDOCR * (index % 2), rng)
+        examples_at(page, _rough_places(page, rng), texts.get(index), _FOR_RAPIDOCR * (index % 2))
         for index, page in enumerate(corpus.load(part, chunk, "specimens"))
     ]
+    return joined(blocks)
+
+
+def joined(blocks: list[Examples]) -> Examples:
     return {name: np.concatenate([block[name] for block in blocks]) for name in blocks[0]}
 
 
@@ -88,9 +92,12 @@ def _rough_places(page: Specimen, rng: Rng) -> Places:
     return Places(centre, height, true.angle_deg + rng.normal(0, 1.8 * care), true.light_on_dark)
 
 
-def _examples(page: Specimen, text: str | None, rapidocr_crops: int, rng: Rng) -> Examples:
+def examples_at(
+    page: Specimen, rough: Places, text: str | None = None, rapidocr_crops: int = 0
+) -> Examples:
+    """`text` is what Tesseract read of the page."""
     pyramid = Pyramid(read_image(page.file, grey=True))
-    pictures, places = cut(pyramid, _rough_places(page, rng))
+    pictures, places = cut(pyramid, rough)
     count, held = len(places), letters_in(page, places)
     read = letters_read(page, text)
     faults = np.column_stack([page.faults.get(each, np.zeros(len(page.places))) for each in FAULTS])

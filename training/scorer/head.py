@@ -14,6 +14,7 @@ Pages = dict[str, Tensor]
 
 _WIDTH = 48
 _INPUT_NOISE = 0.3
+_BATCH_PAGES, _BATCH_CROPS = 64, 24
 # RapidOCR gains little from enhancing and has few labels, so that output follows its plain one.
 _TIES = torch.tensor([[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 1], [0, 0, 0, 0.3]])
 _GLYPH_FIGURES = sum(SUMMARY.values()) + 2  # The first two crop measures are the text's size.
@@ -94,13 +95,25 @@ def run_head(head: Head, pages: Pages) -> tuple[Tensor, Tensor]:
     return head(pages["crops"], pages["weights"], pages["measures"])
 
 
+def _batch(pages: Pages, rows: np.ndarray) -> Pages:
+    """Of each page, crops that are spread evenly over its text, so that they count alike."""
+    at = torch.from_numpy(rows)[:, None]
+    marks = (torch.arange(_BATCH_CROPS) + torch.rand(len(rows), 1)) / (_BATCH_CROPS + 0.01)
+    chosen = torch.searchsorted(pages["weights"][rows].cumsum(1), marks)
+    return {
+        **{name: pages[name][at, chosen] for name in ("crops", "crop_recall")},
+        **{name: pages[name][rows] for name in ("measures", "recall")},
+        "weights": torch.full(chosen.shape, 1 / _BATCH_CROPS),
+    }
+
+
 def train_head(pages: Pages, odds: np.ndarray, steps: int, seed: int) -> Head:
     """`odds` says how often each page is drawn."""
     torch.manual_seed(seed)
     rng, head, ladder = np.random.default_rng(seed), Head(pages), odds.cumsum()
     optimiser = torch.optim.AdamW(head.parameters(), weight_decay=0.2, fused=True)
     for step in range(steps):
-        batch = rows_of(pages, np.searchsorted(ladder, rng.uniform(0, ladder[-1], 64)))
+        batch = _batch(pages, np.searchsorted(ladder, rng.uniform(0, ladder[-1], _BATCH_PAGES)))
         recall, crop_recall = run_head(head, batch)
         misses = (batch["recall"][..., None] - recall[..., 1:].sigmoid()).nan_to_num()
         loss = (

@@ -71,6 +71,35 @@ def mostly_a_receipt(rng: Rng, x_height_px: float, max_lines: int) -> Specimen:
     return printed(rng, x_height_px, max_lines, "receipt" if rng.random() < 0.8 else None)
 
 
+def condensed(rng: Rng, x_height_px: float, max_lines: int) -> Specimen:
+    """Tills print much narrower letters than any of the typefaces has."""
+    page, width = mostly_a_receipt(rng, x_height_px, max_lines), rng.uniform(0.5, 0.9)
+    page.pixels = cv2.resize(page.pixels, None, fx=width, fy=1, interpolation=cv2.INTER_AREA)
+    page.places = (page.places + 0.5) * (width, 1) - 0.5
+    return page
+
+
+def office_paper(rng: Rng, x_height_px: float, max_lines: int) -> Specimen:
+    category = pick(rng, {"form": 5, "letter": 3, "table": 2, "modern": 1})
+    return printed(rng, x_height_px, max_lines, category, language="en")
+
+
+def underlined(rng: Rng, x_height_px: float, max_lines: int) -> Specimen:
+    """An office paper that was typed on its rules, and seldom quite clear of them."""
+    page, share = office_paper(rng, x_height_px, max_lines), rng.uniform(0.2, 0.9)
+    size, gap = page.x_height_px, rng.uniform(-0.1, 0.45)
+    for line in np.unique(page.line_of):
+        if rng.random() < share:
+            letters = np.flatnonzero(page.line_of == line)
+            first = rng.choice([letters[0], rng.choice(letters)])
+            left, y = page.places[first] + size * np.array([-0.6, page.sizes[first] / 2 + gap])
+            right = page.places[letters[-1], 0] + size * rng.choice([0.6, rng.uniform(1, 20)])
+            top = max(0, round(y + rng.normal(0, 0.08) * size))
+            bottom = top + round(size * rng.uniform(0.1, 0.22))
+            page.pixels[top:bottom, max(0, int(left)) : int(right)] = rng.integers(50)
+    return page
+
+
 def in_another_script(rng: Rng, x_height_px: float, max_lines: int) -> Specimen:
     return printed(rng, x_height_px, max_lines, language=pick(rng, _OTHER_SCRIPTS))
 

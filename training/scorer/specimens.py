@@ -15,7 +15,7 @@ from legibly.image import Pixels, encode, read_image
 from legibly.ocr.engines import RapidOcr, Tesseract
 from training.corpus import Corpus
 from training.scorer import captures, published, real_pages
-from training.scorer.originals import in_another_script, mostly_a_receipt
+from training.scorer.originals import condensed, in_another_script, mostly_a_receipt, underlined
 from training.scorer.specimen import RAPIDOCR_LANGUAGES, TESSERACT_LANGUAGES, Specimen
 
 BLOCKS = {
@@ -26,6 +26,8 @@ BLOCKS = {
     ),
     "office_blocks": lambda _, __, rng: captures.make_office_copy(rng, block=True),
     "blurred_blocks": lambda _, __, rng: captures.make_blurred_scan(rng, block=True),
+    "ruled_blocks": lambda _, __, rng: captures.make_office_copy(rng, True, underlined),
+    "condensed_blocks": lambda _, __, rng: captures.make_block(rng, condensed),
     "real_blocks": real_pages.make_block,
 }
 PAGES = {
@@ -35,6 +37,9 @@ PAGES = {
         rng, partial(published.printed, corpus)
     ),
     "office_pages": lambda _, __, rng: captures.make_office_copy(rng, block=False),
+    "ruled_pages": lambda _, __, rng: captures.make_office_copy(rng, False, underlined),
+    "condensed_pages": lambda _, __, rng: captures.make_page(rng, condensed),
+    "condensed_close_ups": lambda _, __, rng: captures.make_close_up(rng, condensed),
     "close_ups": lambda _, __, rng: captures.make_close_up(rng),
     "full_pages": lambda _, __, rng: captures.make_full_page(rng),
     "large": lambda _, __, rng: captures.make_large(rng),

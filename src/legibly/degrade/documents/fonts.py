@@ -33,7 +33,10 @@ _UNFIT_FOR_SHAPING = re.compile(
     r"unifont|nastaliq|rashi|headline|kacst(?!book|letter|naskh|office|one)",
     re.IGNORECASE,
 )
-_MISSHAPEN = {"hi": ("FreeSans", "FreeSerif")}  # They break conjuncts apart.
+_MISSHAPEN = {
+    "hi": ("FreeSans", "FreeSerif"),  # They break conjuncts apart.
+    "th": ("Noto Looped Thai", "FreeSerif"),  # Their tone marks land on the upper vowels.
+}
 # Other scripts have no T to tell the kind by.
 _SERIF = re.compile(
     r"serif|naskh|libertine|mincho|ming|song|sung|kai|batang|myeongjo|kacst(book|letter)",
@@ -117,7 +120,7 @@ def _examine_shaped(language: str, path: str) -> Face | None:
     if (
         _UNFIT.search(name)
         or _UNFIT_FOR_SHAPING.search(name)
-        or font.family_name in _MISSHAPEN.get(language, ())
+        or font.family_name.startswith(_MISSHAPEN.get(language, ()))
         or FaceFlags.SCALABLE not in font.face_flags
         or not all(font.get_char_index(ord(letter)) for letter in letters)
     ):
