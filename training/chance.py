@@ -12,8 +12,9 @@ def log_uniform(rng: Rng, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def pick(rng: Rng, shares: dict[str, float]) -> str:
-    return str(rng.choice(list(shares), p=np.array(list(shares.values())) / sum(shares.values())))
+def pick[Choice](rng: Rng, shares: dict[Choice, float]) -> Choice:
+    odds = np.array(list(shares.values()))
+    return list(shares)[rng.choice(len(odds), p=odds / odds.sum())]
 
 
 def smooth_field(rng: Rng, shape: tuple[int, ...], cells: float) -> Array:
