@@ -8,7 +8,7 @@ from fastapi.testclient import TestClient
 import legibly
 from legibly import batch, degrade
 from legibly.bench import calibrate
-from legibly.bench.labels import read_labels, scale_of
+from legibly.bench.labels import pass_mark_of, read_labels, scale_of
 from legibly.bench.regression import fit_figures, fit_head, folds, predict
 from legibly.bench.thresholds import Costs, choose_thresholds, rates
 from legibly.dataset import Table
@@ -78,7 +78,41 @@ def test_only_a_calibration_of_another_model_gets_a_note(rated, tmp_path, caplog
     assert Calibration.load(rated[1]).head
     assert not caplog.text
     Calibration.load(with_thresholds(tmp_path, 0, 1))
-    assert "`legibly calibrate` again" in caplog.text
+    assert "It still works" in caplog.text
+    Calibration.load(with_thresholds(tmp_path, 0, 1.001))
+    assert "accept no page" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("category", "language", "writing", "code"),
+    [("modern", "ru", "Cyrillic", "script"), ("handwritten", "en", "handwriting", "handwriting")],
+)
+def test_a_calibration_reads_only_the_writing_that_it_learnt(category, language, writing, code):
+    rng = np.random.default_rng(0)
+    page = generate(category, rng, dpi=200, language=language, max_lines=8, grey=True).pixels
+    lenient = Calibration("rapidocr_word_recall", (0, 1), "rapidocr", "1", 9, {})
+    unread = Predictor(calibration=lenient, lines=True)(page)
+    if unread.content == "print" and code == "handwriting":
+        pytest.skip("no handwriting font is installed")
+    assert (unread.verdict, unread.reason_code) == ("review", code)
+    assert np.median([line.score for line in unread.lines]) < 0.3
+    assert Predictor(calibration=replace(lenient, also_reads=(writing,)))(page).verdict == "accept"
+
+
+def test_it_learns_a_script_only_from_pages_that_did_well(faded, tmp_path):
+    rng, ratings = np.random.default_rng(0), {}
+    for path in sorted(faded.glob("[0-3]-*.png")):
+        (tmp_path / path.name).write_bytes(path.read_bytes())
+        ratings[path.name] = 1 - int(path.stem[-1]) / 5
+    for name in (russian := [f"ru-{each}.png" for each in range(5)]):
+        page = generate("book", rng, dpi=200, language="ru", max_lines=5, grey=True).pixels
+        (tmp_path / name).write_bytes(encode(page, "png"))
+    for recall, learnt, pages in ((0, (), 20), (0.9, ("Cyrillic",), 25)):
+        rows = (ratings | dict.fromkeys(russian, recall)).items()
+        table = "".join(f"{name},{value}\n" for name, value in rows)
+        (tmp_path / "metadata.csv").write_text(f"file_name,rapidocr_word_recall\n{table}")
+        fit = calibrate(tmp_path, jobs=1)
+        assert (fit.calibration.also_reads, fit.figures["pages"]) == (learnt, pages)
 
 
 def test_pass_and_fail_with_costs(cli, faded, tmp_path):
@@ -144,7 +178,7 @@ def test_the_service_uses_the_thresholds_too(examples, tmp_path):
 
 def test_no_threshold_accepts_a_page_that_is_past_reading(examples, tmp_path):
     page = examples / "out-of-focus.jpg"
-    lenient = legibly.assess(page, calibration=with_thresholds(tmp_path, 0, 0))
+    lenient = legibly.assess(page, calibration=with_thresholds(tmp_path, 0, 0), min_accuracy=0)
     assert lenient.verdict == legibly.assess(page).verdict == "recapture"
 
 
@@ -205,6 +239,19 @@ def test_labels_as_people_write_them():
     assert labels("1", "0", "0,5", "4").tolist() == [1, 0, 0.5, 4]
     with pytest.raises(legibly.InputError, match=r'"maybe".* 1\.png, is neither'):
         labels("pass", "maybe")
+    with pytest.raises(legibly.InputError, match=r'"unreadable".* 2\.png'):
+        labels("5", "4", "unreadable")
+    with pytest.raises(legibly.InputError, match="two grades"):
+        labels("Good", "ok", "bad")
+
+
+def test_the_pass_mark():
+    assert pass_mark_of(np.arange(1, 6), (1, 5), None) == 4
+    assert pass_mark_of(np.arange(1, 6), (5, 1), None) == 2
+    assert pass_mark_of(np.array([0, 1]), (0, 1), None) == 1
+    assert pass_mark_of(np.array([0.3, 0.9]), (0, 1), None) == 0.8
+    with pytest.raises(legibly.UsageError, match=r"write 0\.85"):
+        pass_mark_of(np.array([0.3, 0.9]), (0, 1), 85)
 
 
 @pytest.mark.parametrize(
@@ -213,6 +260,7 @@ def test_labels_as_people_write_them():
         ("Word Accuracy", [61, 94], (0, 100)),
         ("ocrAcc", [61, 94], (0, 100)),
         ("accuracy", [-0.2, 0.9], (0, 1)),
+        ("accuracy", [0.6, 1.02], (0, 1)),
         ("accuracy", [1, 5], (1, 5)),
         ("acceptability", [61, 94], (61, 94)),
         ("quality", [0.2, 0.9], (0, 1)),
@@ -236,6 +284,7 @@ def test_a_damaged_calibration(rated, tmp_path):
     for damage in (
         {"engine": "mine"},
         {"intercept": float("nan")},
+        {"head": replace(sound.head, weight=np.array(50))},
         {"with_head": Reliability((0.1, 0.2))},
         {"with_head": Reliability((0, 0), Thresholds(0.9, 0.1))},
         {"head": replace(sound.head, slopes=sound.head.slopes[1:])},

@@ -12,7 +12,7 @@ from legibly.arguments import Count, Seed, checked
 from legibly.bench import statistics
 from legibly.bench.groups import documents_of
 from legibly.bench.inputs import Tables, Target, open_with_target, tables_in
-from legibly.bench.labels import read_labels, scale_of
+from legibly.bench.labels import pass_mark_of, read_labels, scale_of
 from legibly.bench.measuring import (
     Task,
     failures,
@@ -30,12 +30,12 @@ from legibly.files import check_output, write_output
 from legibly.networks.runtime import model_version
 from legibly.notebook import table_html
 from legibly.ocr.ground_truth import Comparison, OcrTarget
-from legibly.score.analysis import analyse, predict
+from legibly.score.analysis import analyse, predict_whole
 from legibly.score.calibration import FIGURES, Calibration, Reliability, summary_of
 from legibly.score.head import inner_features
 from legibly.score.missing import find_missing
-from legibly.score.predictor import MIN_ACCURACY
 from legibly.score.verdict import without_text
+from legibly.score.writing import READ_BY, WRITINGS, writing_of
 from legibly.storage import PathSource, as_path, is_path
 
 MIN_PAGES = 20
@@ -69,6 +69,7 @@ class _Page(NamedTuple):
     figures: list[float]
     groups: list[Vector]
     hidden: float
+    writing: str
 
 
 @dataclass(frozen=True)
@@ -130,33 +131,48 @@ def calibrate(
     workers = batch.workers(jobs, cluster, [pages.root])
     values, measured, unreadable = _measure(pages, chosen, workers, progress)
     used = np.isfinite(values) & np.isin(np.arange(len(values)), list(measured))
-    if used.sum() < MIN_PAGES:
-        raise UsageError(
-            f"only {used.sum()} pages have text and a value of {name}. Calibrating needs "
-            f"{MIN_PAGES}, and about 50 to be of use."
-            + "".join(f" For example, {error}" for error in list(unreadable.values())[:1])
-        )
-    worst, best = scale_of(values[used], name, lower_is_better)
-    truth = ((values[used] - worst) / (best - worst)).clip(0, 1)
-    mark = MIN_ACCURACY if pass_mark is None else (pass_mark - worst) / (best - worst)
-    good = truth >= mark
+    _require_enough(used, f"have text and a value of {name}", unreadable)
+    worst, best = scale = scale_of(values[used], name, lower_is_better)
+    truth, start = ((values - worst) / (best - worst)).clip(0, 1), engine_of(chosen)
+    writings = np.array([measured[row].writing if used[row] else "" for row in range(len(used))])
+    also_reads = _found_readable(writings, truth, start)
+    used &= np.isin(writings, READ_BY[start] + also_reads)
+    _require_enough(used, f"are in a script or hand that {start} or your target reads", {})
+    mark = pass_mark_of(values[used], scale, pass_mark)
+    good = truth[used] >= (mark - worst) / (best - worst)
+    counts = {"pass_mark": mark, "good": int(good.sum()), "bad": int((~good).sum())}
     if prices and min(good.sum(), (~good).sum()) < _MIN_OF_A_KIND:
         raise UsageError(
-            f"{good.sum()} pages reach the pass mark of {worst + mark * (best - worst):g} and "
-            f"{(~good).sum()} do not. Choosing thresholds needs {_MIN_OF_A_KIND} of each."
+            f"the pass mark of {mark:g} is reached by {good.sum()} of {len(good)} pages. "
+            f"Choosing thresholds needs {_MIN_OF_A_KIND} good ones and {_MIN_OF_A_KIND} bad ones."
         )
     documents, unit = documents_of(pages.table, used)
-    sample = _stacked(
-        [measured[row] for row in np.flatnonzero(used).tolist()], truth, documents[used]
-    )
-    start = engine_of(chosen)
-    builtin = Calibration(name, (worst, best), start, model_version(), 0, {start: 1})
+    rows = np.flatnonzero(used).tolist()
+    sample = _stacked([measured[row] for row in rows], truth[used], documents[used])
+    builtin = Calibration(name, scale, start, model_version(), 0, {start: 1}, also_reads=also_reads)
     fit = _validated(builtin, sample, good, prices, seed)
     if file:
         write_output(file, fit.calibration.to_json())
-    about = {"target": name, "pages": len(truth), "rows": len(values), "folds_over": unit}
+    about = {"target": name, "pages": len(rows), "rows": len(values), "folds_over": unit}
+    about |= {"scale": [worst, best], **counts}
     return replace(
         fit, figures=about | fit.figures | {"unreadable": failures(pages.table, unreadable)}
+    )
+
+
+def _require_enough(used: Vector, which: str, unreadable: dict[int, str]) -> None:
+    if used.sum() < MIN_PAGES:
+        raise UsageError(
+            f"only {used.sum()} pages {which}. Calibrating needs {MIN_PAGES}, and about 50 to be "
+            "of use." + "".join(f" For example, {error}" for error in list(unreadable.values())[:1])
+        )
+
+
+def _found_readable(writings: Vector, truth: Vector, engine: str) -> tuple[str, ...]:
+    """The kinds of writing that `engine` does not read, but several pages of which did well."""
+    others = (each for each in WRITINGS if each not in READ_BY[engine])
+    return tuple(
+        each for each in others if np.sum(truth[writings == each] >= 0.5) >= _MIN_OF_A_KIND
     )
 
 
@@ -182,13 +198,15 @@ def _look(ocr: OcrTarget | None, task: Task) -> tuple[_Page, float | None] | Non
     if seen.text is None or without_text(seen):
         return None
     accuracy = ocr.of(task.page.read(), task.transcription) if ocr and task.transcription else None
-    expected, hidden = predict(seen, seen.text), find_missing(seen.maps, None).share
+    expected, hidden = predict_whole(seen, seen.text), find_missing(seen.maps, None).share
     figures = list(summary_of(expected).values())
-    return _Page(figures, inner_features(seen, expected, hidden), hidden), accuracy
+    return _Page(
+        figures, inner_features(seen, expected, hidden), hidden, writing_of(seen.maps, seen.text)
+    ), accuracy
 
 
 def _stacked(pages: list[_Page], truth: Vector, documents: Vector) -> _Sample:
-    figures, groups, hidden = zip(*pages, strict=True)
+    figures, groups, hidden, _ = zip(*pages, strict=True)
     by_group = [np.array(each, float) for each in zip(*groups, strict=True)]
     return _Sample(np.array(figures), by_group, np.array(hidden), truth, documents)
 

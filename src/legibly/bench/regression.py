@@ -3,7 +3,9 @@
 import numpy as np
 
 from legibly.bench.statistics import Vector
-from legibly.score.calibration import DRIFT
+from legibly.networks.reader import FAULTS
+from legibly.score.analysis import ENGINES
+from legibly.score.calibration import FIGURES
 from legibly.score.head import Head, gaussian_kernel, share, standardised
 
 _FOLDS = 5
@@ -14,6 +16,8 @@ _MOST_CENTRES = 256
 _NEARLY_FREE = 0.05
 _LEAST_DEVIATION = 0.05
 _EVEN_PAGES = 50  # With so many, the head and the named figures count alike.
+# About how far each figure may move from one model to the next.
+_DRIFT = [0.5 if each.startswith(ENGINES) else 0.05 * (each in FAULTS) for each in FIGURES]
 
 
 def folds(documents: Vector, seed: int, count: int = _FOLDS) -> list[Vector]:
@@ -51,7 +55,7 @@ def fit_figures(figures: Vector, truth: Vector, builtin: int, left_out: list[Vec
     A steep slope on a figure that hardly varies would not survive the next model, so each page
     adds the penalty that noise as large as the figure's drift would.
     """
-    drift = 0.2 * (np.array(DRIFT) / (figures.std(axis=0) + _LEAST_DEVIATION)) ** 2
+    drift = 0.2 * (np.array(_DRIFT) / (figures.std(axis=0) + _LEAST_DEVIATION)) ** 2
 
     def fit(pages: Vector, penalty: float) -> Vector:
         penalties = penalty + drift * pages.sum()

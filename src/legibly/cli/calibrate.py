@@ -80,9 +80,11 @@ def command(
 
 
 def _findings(figures: dict[str, Any], output: Location) -> Iterator[str]:
+    worst, best = figures["scale"]
     yield (
         f"{figures['target']} on {figures['pages']} pages, "
         f"cross-validated over {figures['folds_over']}. "
+        f"A score of 0 stands for {worst:g}, and 1 for {best:g}. "
         f"A constant would give an RMSE of {figures['constant_rmse']:.3f}."
     )
     if not figures["better"]:
@@ -99,6 +101,10 @@ def _findings(figures: dict[str, Any], output: Location) -> Iterator[str]:
         return
     if rates := figures["rates"]:
         reject, accept = figures["thresholds"].values()
+        yield (
+            f"At a pass mark of {figures['pass_mark']:g}, {figures['good']} pages are good and "
+            f"{figures['bad']} are bad."
+        )
         yield (
             (f"It accepts scores from {accept:g}" if accept <= 1 else "It accepts no page")
             + (f", and rejects those under {reject:g}." if reject else ", and rejects none.")

@@ -45,6 +45,11 @@ class TextSample:
         return float(np.average(self.reading.is_text, weights=self.letters))
 
     @property
+    def shows_text(self) -> bool:
+        """In any crop at all."""
+        return bool(self.reading.is_text.max() > 0.5)
+
+    @property
     def is_convincing(self) -> bool:
         """Whether most of what the page network took for text is text, legible or not."""
         return self._text_share > _MOSTLY

@@ -66,7 +66,7 @@ class PageMaps:
     @property
     def turn_deg(self) -> Floats:
         """From the page's direction to that of each cell's lines, from -90 to 90."""
-        return (self.angle_deg - self.page_angle_deg + 90) % 180 - 90
+        return np.asarray((self.angle_deg - self.page_angle_deg + 90) % 180 - 90)
 
     @property
     def is_all_paper(self) -> bool:

@@ -40,7 +40,10 @@ class Reading:
 
     @property
     def is_text(self) -> Floats:
-        return np.asarray(1 - self.marks[:, MARKS.index("none")])
+        return np.asarray(1 - self.mark("none"))
+
+    def mark(self, name: str) -> Floats:
+        return self.marks[:, MARKS.index(name)]
 
     def fault(self, kind: str) -> Floats:
         return self.faults[:, FAULTS.index(kind)]

@@ -90,3 +90,13 @@ def predict(seen: Analysis, text: TextSample) -> Prediction:
     named = by_crop | {f"page_{name}": np.array([value]) for name, value in by_page.items()}
     out = run("heads", summary=text.reading.summary, weights=text.weights, **named)
     return Prediction(text, by_crop, by_page, out["recall"].astype(float), out["crop_recall"])
+
+
+def predict_whole(seen: Analysis, text: TextSample) -> Prediction:
+    """A chart's slanted labels count as read if legible: no better image would help an engine."""
+    if not (seen.maps.is_all_paper and text.is_slanted.any()):
+        return predict(seen, text)
+    level = predict(seen, replace(text, letters=text.letters * ~text.is_slanted))
+    labels = text.weights * text.is_slanted
+    recall = (1 - labels.sum()) * level.recall + labels @ text.reading.legible
+    return replace(level, text=text, recall=recall)

@@ -19,6 +19,7 @@ from legibly.networks.reader import FAULTS
 from legibly.networks.runtime import model_version
 from legibly.score.analysis import ENGINES, Analysis, Prediction
 from legibly.score.head import Head, inner_features, log_odds, share
+from legibly.score.writing import WRITINGS
 from legibly.storage import PathSource, as_path
 
 FORMAT = 2
@@ -32,12 +33,6 @@ FIGURES = (
     *(f"text_{name}" for name in _CROP_MEASURES),
 )
 """Stored calibrations weigh these by name, so later models must go on providing each."""
-DRIFT = (
-    *[0.5] * 2 * len(ENGINES),
-    *[0.05] * len(FAULTS),
-    *[0] * len(_PAGE_MEASURES + _CROP_MEASURES),
-)
-"""About how far each figure may move from one model to the next."""
 
 
 def summary_of(prediction: Prediction) -> dict[str, float]:
@@ -74,6 +69,10 @@ class Reliability:
         return cls((low, high), Thresholds(*map(float, marks)) if marks else None)
 
     @property
+    def can_accept(self) -> bool:
+        return self.thresholds is None or self.thresholds.accept <= 1
+
+    @property
     def is_sound(self) -> bool:
         (low, high), (reject, accept) = self.margins, self.thresholds or (0, 0)
         return -1 <= low <= 0 <= high <= 1 and 0 <= reject <= accept < 2
@@ -96,6 +95,8 @@ class Calibration:
     without_head: Reliability = _UNKNOWN
     head: Head | None = None
     with_head: Reliability | None = None
+    also_reads: tuple[str, ...] = ()
+    """The kinds of writing that `engine` does not read, but the user's pages showed to be read."""
 
     @property
     def reliability(self) -> Reliability:
@@ -130,7 +131,7 @@ class Calibration:
         return np.asarray(named + self.head.weight * (inner - named)).clip(0, 1)
 
     def to_json(self) -> str:
-        names = ("target", "target_range", "engine", "model", "intercept", "weights")
+        names = ("target", "target_range", "engine", "also_reads", "model", "intercept", "weights")
         stored = {
             "legibly_calibration": FORMAT,
             **{name: getattr(self, name) for name in names},
@@ -145,7 +146,7 @@ class Calibration:
     def load(cls, path: PathSource) -> Self:
         try:
             stored = json.loads(read_text(as_path(path)))
-            if (found := stored["legibly_calibration"]) not in range(1, FORMAT + 1):
+            if (found := stored["legibly_calibration"]) > FORMAT:
                 raise InputError(f"{path} is in format {found}: it needs a newer legibly")
             calibration = cls._from_stored(stored)
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
@@ -156,15 +157,17 @@ class Calibration:
             raise InputError(f"{path} weighs {min(unknown)}, which is no figure of this model")
         if calibration.model != model_version():
             logging.getLogger(__name__).warning(
-                "%s was fitted to another model. It still works, but is more exact if you run "
-                "`legibly calibrate` again.",
+                "%s was fitted to another model. %s `legibly calibrate` again.",
                 path,
+                "It still works, but is more exact if you run"
+                if calibration.reliability.can_accept
+                else "Its thresholds accept no page until you run",
             )
         return calibration
 
     @classmethod
     def _from_stored(cls, stored: dict[str, Any]) -> Self:
-        """Format 1 is format 2 without a head or thresholds."""
+        """Format 1 is format 2 without a head or thresholds, and scores any writing."""
         worst, best = map(float, stored["target_range"])
         head = stored.get("head") if stored["model"] == model_version() else None
         return cls(
@@ -177,6 +180,7 @@ class Calibration:
             Reliability.from_stored(stored),
             Head.from_stored(head) if head else None,
             Reliability.from_stored(head) if head else None,
+            tuple(stored.get("also_reads", WRITINGS)),
         )
 
     def _is_sound(self) -> bool:

@@ -97,7 +97,8 @@ class Head:
         components = self.centres.size // max(centres, 1)
         kernel = [(features, components), (centres, components), (centres,)]
         shapes = [(), (2,), *[(features,)] * 3, *kernel]
-        return all(
+        is_whole = all(
             values.shape == shape and np.isfinite(values).all()
             for values, shape in zip(vars(self).values(), shapes, strict=True)
-        ) and bool((self.deviation > 0).all())
+        )
+        return is_whole and bool(0 <= self.weight <= 1 and (self.deviation > 0).all())

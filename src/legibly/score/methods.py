@@ -17,8 +17,9 @@ from legibly.score import full_reference, sharpness
 from legibly.score.analysis import ENGINES
 from legibly.score.calibration import Calibration
 from legibly.score.pdf_page import judge_page
-from legibly.score.predictor import ANY, Predictor
+from legibly.score.predictor import Predictor
 from legibly.score.result import Defect, Result
+from legibly.score.writing import ANY
 from legibly.usercode import load_function
 
 NO_REFERENCE = ("legibly", "laplacian", "tenengrad", "crete", "dom", "cg_diqa", "ocr_confidence")

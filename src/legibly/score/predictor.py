@@ -9,7 +9,6 @@ from legibly.errors import UsageError
 from legibly.geometry.segments import Floats
 from legibly.geometry.text import TextSample
 from legibly.image import Pixels
-from legibly.networks.reader import SCRIPTS
 from legibly.networks.runtime import model_version
 from legibly.score.analysis import (
     ENGINES,
@@ -18,6 +17,7 @@ from legibly.score.analysis import (
     Prediction,
     analyse,
     predict,
+    predict_whole,
     text_in,
 )
 from legibly.score.calibration import Calibration, Thresholds
@@ -25,16 +25,13 @@ from legibly.score.defects import defect, find_defects
 from legibly.score.missing import Mask, Missing, find_missing
 from legibly.score.readability import readability
 from legibly.score.region import Region, cells_of
-from legibly.score.result import Content, Result
-from legibly.score.verdict import CALIBRATED_REASONS, REASONS, Decision, content_of, without_text
-
-ANY = "any"
-"""The engine that stands for the best reader, a person or a vision-language model."""
+from legibly.score.result import Result
+from legibly.score.verdict import CALIBRATED_REASONS, REASONS, Decision, without_text
+from legibly.score.writing import ANY, HANDWRITING, READ_BY, writing_of
 
 MIN_ACCURACY = 0.8
 
 _SURELY_SHORT = 0.85  # Of the minimum. A page just under it is for a person to judge.
-_RAPIDOCR_SCRIPTS = ("Latin", "Han")  # Its bundled model has the whole of no other.
 
 
 @dataclass(frozen=True)
@@ -49,7 +46,7 @@ class Predictor:
     region: Region | None = None
 
     def __post_init__(self) -> None:
-        if self.engine not in (*ENGINES, ANY):
+        if self.engine not in READ_BY:
             raise UsageError(
                 f'the model predicts for {", ".join(ENGINES)} and {ANY}, not "{self.engine}". '
                 "For another engine, use `legibly calibrate`."
@@ -61,7 +58,6 @@ class Predictor:
 
     @property
     def least(self) -> float:
-        """No calibration changes it, so none changes `recapture`."""
         return MIN_ACCURACY if self.min_accuracy is None else self.min_accuracy
 
     @property
@@ -92,7 +88,7 @@ class Predictor:
                 replace(result, content=content, defects=black, **scores), decision
             )
         text = seen.text if region is None else text_in(seen, region, self.crops)
-        if text is None or text.reading.is_text.max() < 0.5:
+        if text is None or not text.shows_text:
             if not missing.boxes:
                 return self._decided(
                     replace(result, content="print"), Decision("review", "empty_region")
@@ -111,84 +107,100 @@ class Predictor:
         missing: Missing,
         region: Mask | None,
     ) -> Result:
-        expected, content = _with_labels_read(seen, text), content_of(seen, text)
+        expected, writing = predict_whole(seen, text), writing_of(seen.maps, text)
         legible = float(text.weights @ text.reading.legible)
         lost = 1 - (1 - missing.share) * legible
+        known = text.weights @ self._known(text, writing)
         if self.calibration:
-            recall = self.calibration.apply(seen, expected, missing.share)
+            recall = self.calibration.apply(seen, expected, missing.share) * known
         else:
-            recall = self._recall(expected, content) * (1 - missing.share)
+            recall = self._recall(expected) * known * (1 - missing.share)
             # No engine reads what the best reader cannot.
             recall[:, :2] = recall[:, :2].clip(max=1 - lost)
+        by_crop = self._by_crop(expected, writing)
         result = replace(
             result,
             **_rounded(recall, lost),
-            content=content,
+            content="handwriting" if writing == HANDWRITING else "print",
             defects=find_defects(expected, missing),
             text_height_px=round(text.height_px, 1),
             skew_deg=round(text.skew_deg, 1) + 0.0,
             rotation_deg=-90 * text.turns % 360,
-            readability=readability(seen.maps, text, self._by_crop(expected), missing, region),
+            readability=readability(seen.maps, text, by_crop, missing, region),
         )
         if self.lines:
             from legibly.score.lines import score_lines
 
             def scores_of(part: TextSample) -> Floats:
-                return self._by_crop(predict(seen, part))
+                return self._by_crop(predict(seen, part), writing)
 
             result = replace(result, lines=score_lines(seen, text, missing, region, scores_of))
-        return self._decided(result, self._decide(result, expected, missing), _script_of(text))
+        return self._decided(result, self._decide(result, expected, missing, writing), writing)
 
-    def _recall(self, expected: Prediction, content: Content) -> Floats:
+    @property
+    def _built_in_engine(self) -> str:
+        """The one that is asked for, or that the calibration started from."""
+        return self.calibration.engine if self.calibration else self.engine
+
+    def _reads(self, writing: str) -> bool:
+        learnt = self.calibration.also_reads if self.calibration else ()
+        return writing in (*READ_BY[self._built_in_engine], *learnt)
+
+    def _known(self, text: TextSample, writing: str) -> Floats:
+        """For each crop, the chance that its writing is of a kind that the engine reads."""
+        if writing == HANDWRITING and not self._reads(writing):
+            return text.reading.mark("print")
+        return np.full(len(text.weights), float(self._reads(writing)))
+
+    def _recall(self, expected: Prediction) -> Floats:
         """Of the text that shows: (as it is, enhanced) x (expected, low, high)."""
         text = expected.text
         if self.engine == ANY:
             return np.tile(_with_interval(text.reading.legible, text.weights), (2, 1))
-        share = text.weights @ text.reading.marks[:, 0] if content == "handwriting" else 1
-        return np.asarray(expected.recall[ENGINES.index(self.engine)] * share * self._knows(text))
+        return np.asarray(expected.recall[ENGINES.index(self.engine)])
 
-    def _by_crop(self, expected: Prediction) -> Floats:
-        legible = expected.text.reading.legible
-        engine = self.calibration.engine if self.calibration else self.engine
+    def _by_crop(self, expected: Prediction, writing: str) -> Floats:
+        text, engine = expected.text, self._built_in_engine
         if engine == ANY:
-            return legible
-        return np.asarray(np.minimum(expected.crop_recall[:, ENGINES.index(engine), 0], legible))
+            return text.reading.legible
+        recall = np.minimum(expected.crop_recall[:, ENGINES.index(engine), 0], text.reading.legible)
+        return np.asarray(recall * self._known(text, writing))
 
-    def _knows(self, text: TextSample) -> bool:
-        """Tesseract is taken to have the page's language."""
-        return self.engine != "rapidocr" or _script_of(text) in _RAPIDOCR_SCRIPTS
-
-    def _decide(self, result: Result, expected: Prediction, missing: Missing) -> Decision:
-        assert result.score is not None and result.score_enhanced is not None  # noqa: PT018
-        text, least = expected.text, self.least
+    def _decide(
+        self, result: Result, expected: Prediction, missing: Missing, writing: str
+    ) -> Decision:
+        text = expected.text
+        # Under a calibration the minimum is on the user's scale, and no share of the words.
+        needed = MIN_ACCURACY if self.calibration else self.least
         if missing.is_sure:
             return _if_missing(missing)
         if text.is_mirrored:
             return Decision("review", "mirrored")
-        if text.weights @ text.reading.legible < _SURELY_SHORT * least:
+        if text.weights @ text.reading.legible < _SURELY_SHORT * needed:
             return Decision("recapture", "illegible")
+        if not self._reads(writing):
+            return Decision("review", "handwriting" if writing == HANDWRITING else "script")
         if missing.boxes:
             return _if_missing(missing)
-        if not self.calibration and self.engine != ANY:
-            if result.content == "handwriting":
-                return Decision("review", "handwriting")
-            if not self._knows(text):
-                return Decision("review", "script")
+        rapidocr = expected.recall[ENGINES.index("rapidocr"), :, 0].max()
+        is_tesseract = self.engine == "tesseract" and not self.calibration
+        suits_rapidocr = is_tesseract and rapidocr >= needed and writing in READ_BY["rapidocr"]
+        return self._by_score(result, "other_engine" if suits_rapidocr else "low_score")
+
+    def _by_score(self, result: Result, if_low: str) -> Decision:
+        assert result.score is not None and result.score_enhanced is not None  # noqa: PT018
         # Some engines read some turned pages, but nobody wants to keep one that way.
         turned = any(each.kind == "rotated" for each in result.defects)
         if self.thresholds:  # They were chosen for pages as they are, not as enhanced.
             if result.score < self.thresholds.accept:
                 is_low = result.score < self.thresholds.reject
-                return Decision("review", "low_score" if is_low else "borderline")
+                return Decision("review", if_low if is_low else "borderline")
             return Decision("enhance", "repairable") if turned else Decision("accept")
-        if result.score >= least and not turned:
+        if result.score >= self.least and not turned:
             return Decision("accept")
-        if max(result.score, result.score_enhanced) >= least:
+        if max(result.score, result.score_enhanced) >= self.least:
             return Decision("enhance", "repairable")
-        rapidocr = expected.recall[ENGINES.index("rapidocr"), :, 0].max()
-        is_tesseract = self.engine == "tesseract" and not self.calibration
-        suits = is_tesseract and rapidocr >= least and _script_of(text) in _RAPIDOCR_SCRIPTS
-        return Decision("review", "other_engine" if suits else "low_score")
+        return Decision("review", if_low)
 
     def _decided(self, result: Result, decision: Decision, script: str = "") -> Result:
         code = decision.reason_code
@@ -197,24 +209,10 @@ class Predictor:
         return replace(result, verdict=decision.verdict, reason=reason, reason_code=code)
 
 
-def _with_labels_read(seen: Analysis, text: TextSample) -> Prediction:
-    """A chart's slanted labels count as read if legible: no better image would help an engine."""
-    if not (seen.maps.is_all_paper and text.is_slanted.any()):
-        return predict(seen, text)
-    level = predict(seen, replace(text, letters=text.letters * ~text.is_slanted))
-    labels = text.weights * text.is_slanted
-    recall = (1 - labels.sum()) * level.recall + labels @ text.reading.legible
-    return replace(level, text=text, recall=recall)
-
-
 def _if_missing(missing: Missing) -> Decision:
     if missing.is_sure:
         return Decision("recapture", "text_missing")
     return Decision("review", "text_may_be_missing")
-
-
-def _script_of(text: TextSample) -> str:
-    return SCRIPTS[(text.weights @ text.reading.scripts).argmax()]
 
 
 def _with_interval(shares: Floats, weights: Floats) -> Floats:

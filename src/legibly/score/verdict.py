@@ -5,7 +5,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from legibly.geometry.text import TextSample
-from legibly.networks.reader import MARKS
 from legibly.networks.runtime import threshold
 from legibly.score.analysis import Analysis
 from legibly.score.result import Content, Verdict
@@ -28,6 +27,8 @@ REASONS = {
 """By `reason_code`."""
 CALIBRATED_REASONS = REASONS | {
     "repairable": "The page should be good enough once it is enhanced.",
+    "handwriting": "This looks handwritten, which the calibration does not cover.",
+    "script": "The text is in {script} script, which the calibration does not cover.",
     "borderline": "The calibrated score is too close to call.",
     "low_score": "The text is there, but the calibrated score is too low.",
 }
@@ -46,7 +47,7 @@ class Decision:
 def without_text(seen: Analysis) -> tuple[Content | None, Decision] | None:
     """What a page is on which there is nothing to read; None if there is something."""
     maps, text = seen.maps, seen.text
-    if text and _is_text(text):
+    if text and text.shows_text:
         if text.is_mirrored and _contrast(text) < _SHOW_THROUGH_CONTRAST:
             return "blank", Decision("blank")
         # Words that can be read overrule the page network, which sees them much reduced.
@@ -63,16 +64,6 @@ def without_text(seen: Analysis) -> tuple[Content | None, Decision] | None:
         return "blank", Decision("blank")
     is_picture = maps.chance("picture") > 0.5 or (text is not None and not text.is_convincing)
     return "picture", Decision("review", "picture" if is_picture else "no_text")
-
-
-def content_of(seen: Analysis, text: TextSample) -> Content:
-    """The reader sees the strokes, so it has the greater say. A form filled in by hand is print."""
-    by_crops = text.weights @ text.reading.marks[:, MARKS.index("handwriting")]
-    return "handwriting" if 2 * by_crops + seen.maps.chance("handwriting") > 1.5 else "print"
-
-
-def _is_text(text: TextSample) -> bool:
-    return bool(text.reading.is_text.max() > 0.5)
 
 
 def _contrast(text: TextSample) -> float:
