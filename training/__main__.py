@@ -68,6 +68,7 @@ PAGE_CHUNKS = {
 
 
 def _batch_size(corpus: Corpus, network: str) -> int:
+    """A trial takes smaller batches, but not so small that normalising them fails."""
     return max(16, round(corpus.chunk_share * BATCH[network]))
 
 
@@ -108,7 +109,11 @@ def build_heads(corpus: Corpus, model: Path, size: float) -> None:
     for part, counts in PAGE_CHUNKS.items():
         corpus.build(part, "specimens", ceil(size * counts[0]), specimens.specimens)
         for reading, count in zip(examples.READINGS, counts, strict=True):
-            corpus.build(part, reading, ceil(size * count), _reading(reading))
+            # A trial runs the slow engines on one part alone.
+            is_needed = reading == "tesseract" or part == "pages"
+            corpus.build(
+                part, reading, (ceil if is_needed else round)(size * count), _reading(reading)
+            )
         corpus.build(part, "analyses", ceil(size * counts[0]), examples.analyses)
         pages += examples.labelled(corpus, part)
     heads = fit_heads(pages, ceil(size * STEPS["heads"]), corpus.seed)

@@ -6,12 +6,14 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from made_pages import SHEET_CORNERS, known_miss, on_desk, typeset
+from made_pages import SHEET_CORNERS, known_miss, noisy, on_desk, turned, typeset
 from PIL import Image
 
 import legibly
 from legibly import degrade
 from legibly.capture import simulator
+from legibly.geometry.text import CROPS
+from legibly.score.analysis import MOST_CROPS, analyse
 from legibly.score.live import guide
 
 PAGE = (typeset() * 0.88).astype(np.uint8)  # Its text spans x 80 to 880 and y 110 to 1070.
@@ -63,6 +65,7 @@ HIDDEN = {
         (400, 1010),
     ),
     "side out of frame": (PAGE[:, :640], "cut_off", (635, 600)),
+    "side of a photo out of frame": (on_desk(PAGE)[300:1900, :1056], "cut_off", (1050, 800)),
     "foot out of frame": (on_desk(PAGE)[:1300], "cut_off", (850, 1295)),
 }
 HARMLESS = {
@@ -184,6 +187,19 @@ def test_a_region_is_judged_alone_on_the_upright_sheet(view):
     )
     empty = legibly.assess(page, region=(0.2, 0.92, 0.8, 1))
     assert (empty.verdict, empty.reason_code, empty.score) == ("review", "empty_region", None)
+
+
+@pytest.mark.parametrize("angle_deg", [18, 33, 200])
+def test_a_region_of_a_slanted_page_is_read_the_way_that_the_page_is(angle_deg):
+    result = legibly.assess(turned(PAGE, angle_deg), region=(0.3, 0.3, 0.7, 0.7), engine="any")
+    assert result.score > 0.9
+
+
+def test_uneven_text_gets_more_crops_and_each_half_counts_as_much():
+    assert len(analyse(PAGE).text.weights) <= CROPS
+    text = analyse(spliced(np.s_[590:], noisy(PAGE, 90))).text
+    assert 2 * CROPS < len(text.weights) <= MOST_CROPS
+    assert text.weights @ (text.reading.places.centre[:, 1] < 590) == pytest.approx(0.5, abs=0.12)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import zlib
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import cv2
 import numpy as np
@@ -22,7 +22,6 @@ _CAPTURES_A_CHUNK, _SCENES_A_CAPTURE = 100, 6
 _CELL = round(CELL_PX * OVERSAMPLING)
 _HARD_PHOTOS = {"whole": 42, "far": 8, "no_margin": 15, "foot": 27, "cut": 8}
 _HARD_SCANS = {"exact": 72, "whole": 8, "no_margin": 12, "tight": 4, "cut": 4}
-_OWN_FRAMES = {"clutter": {"far": 1}, "several": {"whole": 4, "far": 1}}
 _A_LETTER = 0.6  # of a dense band's height, squared
 _FACING_PAGE = 0.45  # A sheet of which less shows, beside a whole one, is not the subject.
 
@@ -50,6 +49,25 @@ class Example:
         """`MAPS` x rows x columns."""
         values = np.frombuffer(zlib.decompress(self.packed_maps), np.float16)
         return values.reshape(len(MAPS), self.shape[0] // CELL_PX, -1)
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """How one kind of hard page is framed and spoilt."""
+
+    frames: dict[str, int] | None = None
+    is_cluttered: bool = False
+    fault_chance: float = 0.35
+    fault_shares: dict[str, int] = field(default_factory=lambda: faults.PLAIN)
+    has_own_corners: bool = True
+
+
+_RECIPES = {
+    "clutter": _Recipe({"far": 1}, is_cluttered=True),
+    "several": _Recipe({"whole": 4, "far": 1}, has_own_corners=False),
+    "letter": _Recipe(fault_chance=0.8),
+    "prose": _Recipe(fault_chance=0.8, fault_shares=faults.IN_PROSE),
+}
 
 
 def examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
@@ -185,26 +203,21 @@ def _crowded_example(corpus: Corpus, capture: Scene, rng: Rng) -> Example:
 
 def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example:
     capture, page_kind = taken
-    modes = _HARD_PHOTOS if capture.photo else _HARD_SCANS
-    scene, _ = frame(capture, rng, _OWN_FRAMES.get(page_kind, modes))
-    if page_kind == "clutter":
+    recipe = _RECIPES.get(page_kind, _Recipe())
+    scene, _ = frame(
+        capture, rng, recipe.frames or (_HARD_PHOTOS if capture.photo else _HARD_SCANS)
+    )
+    if recipe.is_cluttered:
         scene = hard.on_a_cluttered_desk(corpus, scene, rng)
     scene = faults.exposed(scene, rng) if rng.random() < 0.5 else scene
     losses, kinds = _Losses(scene), []
     losses.cut()
     shown = scene.keeping(((scene.centres > 0) & (scene.centres < scene.size)).all(axis=1))
-    odds = 0.8 if page_kind in ("letter", "prose") else 0.35
-    if len(shown.words) > 10 and not losses.lost.any() and rng.random() < odds:
-        kind, on_text = (
-            pick(rng, faults.IN_PROSE if page_kind == "prose" else faults.PLAIN),
-            rng.random() < 0.72,
-        )
-        kind = "finger" if kind in faults.CORNERS and page_kind == "several" else kind
-        if (
-            on_text
-            and kind not in (*faults.CORNERS, "light_streaks", "dropout")
-            and rng.random() < 0.6
-        ):
+    if len(shown.words) > 10 and not losses.lost.any() and rng.random() < recipe.fault_chance:
+        kind, on_text = pick(rng, recipe.fault_shares), rng.random() < 0.72
+        kind = "finger" if kind in faults.CORNERS and not recipe.has_own_corners else kind
+        is_aimed = on_text and kind not in (*faults.CORNERS, "light_streaks", "dropout")
+        if is_aimed and rng.random() < 0.6:
             shown = hard.lone_words(shown)
         if on_text or kind in faults.ALSO_BESIDE:
             damage = faults.spoil(corpus, shown, kind, on_text, None, rng, largest=0.3)

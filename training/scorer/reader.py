@@ -156,13 +156,13 @@ def _losses(out: dict[str, Tensor], batch: dict[str, Tensor]) -> dict[str, Tenso
     lengths = (batch["letters"] > 0).sum(1)
     known = lengths > 0
     spelling = functional.ctc_loss(
-        out["letters"][known].transpose(0, 1),
-        batch["letters"][known].long(),
-        torch.full_like(lengths[known], out["letters"].shape[1]),
-        lengths[known],
+        out["letters"].transpose(0, 1),
+        batch["letters"].long(),
+        torch.full_like(lengths, out["letters"].shape[1]),
+        lengths,
         reduction="none",
         zero_infinity=True,
-    )
+    )[known]
     batch["own"] = torch.full_like(batch["mark"], torch.nan)
     own = (-spelling.detach() / (lengths[known] + 1)).exp()
     batch["own"][known] = torch.where(spelling > 0, own, torch.nan)

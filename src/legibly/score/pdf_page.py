@@ -19,7 +19,7 @@ _DIGITAL = Result(
     content="digital",
     verdict="accept",
 )
-_PLACED_IMAGE = "An image placed on this page is too poor to read: ask for a better one."
+_PLACED_IMAGE = "An image placed on this page is turned, or too poor to read: ask for a better one."
 _MOST_CELLS = 64
 
 
