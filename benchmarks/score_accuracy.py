@@ -11,6 +11,7 @@ import json
 import os
 import subprocess
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -83,16 +84,41 @@ def bench(dataset: Path, options: list[str], work: Path, peers: str | None) -> d
     }
 
 
-def blur_told_apart(table: Path, engine: str, work: Path) -> str:
-    legibly("ocr", table, f"--engine={engine}", "-o", work / "books-read")
-    books = open_dataset(table, [work / "books-read/ocr.csv"])
-    files = [page.path for page in books.pages()]
-    scored = legibly("score", *files, f"--engine={engine}", "--format=json")
+def judged(table: Path, engine: str, options: list[str], work: Path) -> list[dict]:
+    """Each page's row, with its result and the engine's accuracy as `truth`."""
+    read = work / f"{engine}-{table.parent.name}-{table.stem}"
+    legibly("ocr", table, f"--engine={engine}", *options, "-o", read)
+    pages = open_dataset(table, [read / "ocr.csv"])
+    files = [page.path for page in pages.pages()]
+    results = json.loads(legibly("score", *files, f"--engine={engine}", "--format=json"))
+    truths = pages.table.numbers(f"{engine}_{'accuracy' if options else 'word_recall'}")
+    rows = zip(pages.table.rows, results, truths, strict=True)
+    return [row | result | {"truth": truth} for row, result, truth in rows]
+
+
+def promises(pages: list[dict]) -> dict[str, str]:
+    """How often each verdict is wrong."""
+
+    def share(chosen: list[dict], is_wrong: Callable[[dict], bool]) -> str:
+        return f"{sum(map(is_wrong, chosen))} of {len(chosen)}"
+
+    accepted = [page for page in pages if page["verdict"] == "accept"]
+    bad = [page for page in pages if page["truth"] < 0.5]
+    good = [page for page in pages if page["truth"] > 0.9]
+    return {
+        "Accepted, but under 0.8": share(accepted, lambda page: page["truth"] < 0.8),
+        "Under 0.5, but accepted": share(bad, lambda page: page["verdict"] == "accept"),
+        "Over 0.9, but not accepted": share(good, lambda page: page["verdict"] != "accept"),
+        "Over 0.9, but `recapture`": share(good, lambda page: page["verdict"] == "recapture"),
+    }
+
+
+def blur_told_apart(blurred: list[dict]) -> str:
     right = [
-        next((d["kind"] for d in result["defects"] if d["kind"].endswith("blur")), None)
-        == row["distortion"]
-        for row, result in zip(books.table.rows, json.loads(scored), strict=True)
-        if float(row[f"{engine}_word_recall"]) < 0.8
+        next((d["kind"] for d in page["defects"] if d["kind"].endswith("blur")), None)
+        == page["distortion"]
+        for page in blurred
+        if page["truth"] < 0.8
     ]
     return f"The right blur is named on {sum(right)} of {len(right)} pages with recall under 0.8."
 
@@ -100,7 +126,7 @@ def blur_told_apart(table: Path, engine: str, work: Path) -> str:
 def main(data: Path, work: Path, half: str, engine: str, peers: str | None) -> None:
     names = "invoices", "receipt-scans", "receipt-photos", "forms", "book-scans"
     sets = {name: half_table(data, name, half, work) for name in names}
-    books = sets["book-scans, blurred"] = blurred_books(sets["book-scans"], work)
+    sets["book-scans, blurred"] = blurred_books(sets["book-scans"], work)
     options = {"receipt-photos": ["--ignore-case", "--ignore-spaces"]}
     runs = {
         name: bench(table, [f"--engine={engine}", *options.get(name, [])], work, peers)
@@ -110,18 +136,19 @@ def main(data: Path, work: Path, half: str, engine: str, peers: str | None) -> N
     for method in METHODS + PEERS * bool(peers):
         figures = [run["methods"][method]["srocc"] for run in runs.values()]
         print(f"| {method} | {' | '.join(f'{x:.2f}' for x in [*figures, np.mean(figures[:4])])} |")
-    print("\n| Set | Pages | Mean | SROCC interval | MAE | Covered ", end="")
-    print("| Under 0.5 accepted | Over 0.9 accepted |")
-    print(f"|---{'|--:' * 7}|")
+    pages = {
+        name: judged(table, engine, options.get(name, []), work) for name, table in sets.items()
+    }
+    columns = "Set", "Pages", *promises([]), "MAE", "Covered", "SROCC interval"
+    print(f"\n| {' | '.join(columns)} |\n|---{'|--:' * (len(columns) - 1)}|")
     for name, run in runs.items():
         ours = run["methods"]["legibly"]
-        gate, (low, high) = ours["gate"], ours["srocc_interval"]
-        accepted = (f"{gate[f'{kind}_accepted']} of {gate[kind]}" for kind in ("bad", "good"))
         print(
-            f"| {name} | {run['pages']} | {run['mean_target']:.2f} | {low:.2f} to {high:.2f} "
-            f"| {ours['mae']:.3f} | {gate['coverage']:.0%} | {' | '.join(accepted)} |"
+            f"| {name} | {run['pages']} | {' | '.join(promises(pages[name]).values())} "
+            f"| {ours['mae']:.3f} | {ours['gate']['coverage']:.0%} "
+            f"| {' to '.join(f'{end:.2f}' for end in ours['srocc_interval'])} |"
         )
-    print("\n" + blur_told_apart(books, engine, work))
+    print("\n" + blur_told_apart(pages["book-scans, blurred"]))
 
 
 if __name__ == "__main__":
