@@ -56,6 +56,8 @@ class Head(nn.Module):
         self.crop_layer = nn.Sequential(
             nn.SiLU(), nn.Dropout(0.1), nn.Linear(_WIDTH, _WIDTH), nn.SiLU()
         )
+        self.words = nn.Linear(crops.shape[1], 1)
+        nn.init.zeros_(self.words.weight)
         self.found = nn.Linear(_WIDTH, outputs)
         self.bounds = nn.Sequential(
             nn.Linear(_WIDTH + measures.shape[1] + 2 * outputs, _WIDTH),
@@ -74,7 +76,9 @@ class Head(nn.Module):
         hidden = self.crop_layer(self.crop_in(scaled) + context[:, None])
         made_out = (crops[..., _OWN_SUCCESS] + self.made_out(glyphs) @ _TIES).sigmoid()
         crop_recall = made_out * (2 + self.found(hidden) @ _TIES).sigmoid()
-        expected = _logit((shares * crop_recall).sum(1))
+        # A crop of short words counts for more than its length, and one of a logo for less.
+        words = shares * (2 * (self.words(scaled) / 2).tanh()).exp()
+        expected = _logit((words * crop_recall).sum(1) / words.sum(1))
 
         # Fitting the bounds must not pull on the estimate.
         centre, traits = expected.detach(), (shares * hidden).sum(1).detach()
@@ -118,7 +122,7 @@ def train_head(pages: Pages, odds: np.ndarray, steps: int, seed: int) -> Head:
         misses = (batch["recall"][..., None] - recall[..., 1:].sigmoid()).nan_to_num()
         loss = (
             soft_loss(recall[..., 0], batch["recall"])
-            + 0.7 * soft_loss(crop_recall, batch["crop_recall"])
+            + 2.5 * soft_loss(crop_recall, batch["crop_recall"])
             + 4 * torch.maximum(_QUANTILES * misses, (_QUANTILES - 1) * misses).mean()
         )
         optimiser.param_groups[0]["lr"] = 8e-3 * min((step + 1) / 50, 1 - step / steps)

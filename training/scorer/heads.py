@@ -12,6 +12,7 @@ from training.scorer.head import Head, Pages, rows_of, run_head, train_head
 
 _FOLDS = 4
 _REAL_ODDS = 2.0
+_COVERAGE = 0.9
 
 
 class Heads(nn.Module):
@@ -84,7 +85,7 @@ def fit_heads(examples: list[Example], steps: int, seed: int) -> Heads:
         truth, (expected, low, high) = pages["recall"][:, at], unseen[:, at].T
         # Conformalised quantile regression (Romano, Patterson and Candès 2019).
         misses = torch.maximum(low - truth, truth - high)
-        margin = misses.nanquantile(0.9).nan_to_num().clamp(min=0.005)
+        margin = misses.nanquantile(_COVERAGE).nan_to_num().clamp(min=0.005)
         widening[at] = margin * torch.tensor([0, -1, 1])
         for name, chosen in (("simulated", ~real), ("real", real)):
             known = chosen & ~truth.isnan().numpy()

@@ -12,7 +12,8 @@ from legibly.image import Pixels
 from legibly.networks.crops import Pyramid
 from legibly.networks.page import PageMaps, look
 from legibly.networks.runtime import run
-from legibly.score.measures import Binarised, crop_measures, page_measures
+from legibly.score.binarised import Binarised
+from legibly.score.measures import crop_measures, page_measures
 
 ENGINES = ("tesseract", "rapidocr")
 """Those whose reading the heads predict."""
@@ -30,7 +31,7 @@ class Analysis:
 
     @cached_property
     def binarised(self) -> Binarised:
-        return Binarised.of(self.page.grey)
+        return Binarised.of(self.page.grey, self.maps)
 
 
 def analyse(grey: Pixels, crops: int = MOST_CROPS) -> Analysis:
@@ -80,9 +81,8 @@ class Prediction:
 def head_inputs(seen: Analysis, text: TextSample) -> tuple[dict[str, Floats], dict[str, float]]:
     """The measures of each crop of `text`, which may be a part of the page's, and of the page."""
     whole = seen.text or text
-    return crop_measures(text, whole, seen.binarised), page_measures(
-        seen.maps, whole, seen.binarised
-    )
+    by_crop = crop_measures(seen.maps, text, whole, seen.binarised)
+    return by_crop, page_measures(seen.maps, whole, seen.binarised)
 
 
 def predict(seen: Analysis, text: TextSample) -> Prediction:

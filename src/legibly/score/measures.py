@@ -4,8 +4,6 @@ Tesseract mostly fails before it reaches them: when one threshold for the whole 
 part ink from paper, or lines are not level.
 """
 
-from dataclasses import dataclass
-
 import cv2
 import numpy as np
 
@@ -13,40 +11,17 @@ from legibly.geometry.segments import Floats
 from legibly.geometry.text import TextSample
 from legibly.image import Pixels
 from legibly.networks.page import PageMaps
+from legibly.score.binarised import Binarised
 
-_SAMPLED_PIXELS = 40_000
+_NEIGHBOURHOODS = {"row": (40, 2), "column": (6, 16), "block": (24, 24)}  # in text heights
+_ASKEW_DEG = 25
+_LINE = np.s_[:, 10:-10]  # the rows of a crop that its line fills
 _MOST_BEND_DEG = 8  # Past this, a line is a slanted label and no sign of a bent page.
 
 
-@dataclass(frozen=True)
-class Binarised:
-    """Every nth pixel, under Otsu's threshold. Unlike an average, that keeps the speckle."""
-
-    grey: Pixels
-    scale: float
-    threshold: float
-    black: Pixels
-
-    @classmethod
-    def of(cls, grey: Pixels) -> Binarised:
-        stride = max(1, min(round((grey.size / _SAMPLED_PIXELS) ** 0.5), min(grey.shape) // 16))
-        sample = np.ascontiguousarray(grey[::stride, ::stride])
-        threshold, black = cv2.threshold(sample, 0, 1, cv2.THRESH_OTSU | cv2.THRESH_BINARY_INV)
-        return cls(sample, 1 / stride, threshold + 0.5, np.asarray(black))
-
-    def mask(self, cells: Floats) -> Pixels:
-        """255 where a map of the page is true."""
-        size = self.grey.shape[::-1]
-        return np.asarray(cv2.resize(cells * np.uint8(255), size, interpolation=cv2.INTER_NEAREST))
-
-    def black_around(self, points: Floats, side_px: float) -> Floats:
-        side = int(np.clip(side_px * self.scale, 3, 400))
-        shares = cv2.boxFilter(self.black, cv2.CV_32F, (side, side))
-        x, y = (points * self.scale).clip(0, np.array(self.grey.shape[::-1]) - 1).astype(int).T
-        return np.asarray(shares[y, x])
-
-
-def crop_measures(text: TextSample, whole: TextSample, page: Binarised) -> dict[str, Floats]:
+def crop_measures(
+    maps: PageMaps, text: TextSample, whole: TextSample, page: Binarised
+) -> dict[str, Floats]:
     places, crops = text.reading.places, text.reading.crops
     band = crops[:, 8:-8:2, 8:-8].reshape(len(places), -1)
     ordered = np.sort(band, axis=1, kind="stable")
@@ -68,10 +43,53 @@ def crop_measures(text: TextSample, whole: TextSample, page: Binarised) -> dict[
         "threshold_between": ((threshold - ink) / contrast).clip(-1, 2),
         "black_share": (band < threshold[:, None]).mean(axis=1),
         "ink_share": (band < (ink + contrast / 2)[:, None]).mean(axis=1),
-        "black_near": page.black_around(places.centre, 5 * whole.height_px),
-        "black_far": page.black_around(places.centre, 20 * whole.height_px),
+        "black_near": page.mean_around(page.black, places.centre, 5 * whole.height_px),
+        "black_far": page.mean_around(page.black, places.centre, 20 * whole.height_px),
         "log_bend": np.log1p(np.abs(places.angle_deg - whole.angle_deg).clip(max=_MOST_BEND_DEG)),
+        "log_slope": np.log1p(np.abs((places.angle_deg + 45) % 90 - 45)),
+        "askew": np.abs((places.angle_deg - whole.angle_deg + 90) % 180 - 90) > _ASKEW_DEG,
+        "paper_over_threshold": np.tanh((paper - threshold) / 25),
+        "speckle_near": page.mean_around(
+            page.speckle & ~page.text, places.centre, 20 * whole.height_px
+        )
+        ** 0.5,
+        **_stroke_measures(crops, threshold, ink + contrast / 2),
+        **_text_around(maps, places.centre, whole),
     }
+
+
+def _stroke_measures(crops: Pixels, threshold: Floats, best: Floats) -> dict[str, Floats]:
+    """What the page's `threshold` does to the strokes, beside the `best` one for each crop."""
+    levels = threshold.astype(np.float32)[:, None, None]
+    black, ink = crops < levels, crops < best.astype(np.float32)[:, None, None]
+    black_edges, ink_edges = (_share(np.diff(each[_LINE])) + 0.005 for each in (black, ink))
+    black_columns, ink_columns = (each[_LINE].any(axis=1).mean(axis=1) for each in (black, ink))
+    return {
+        "log_edges_kept": np.log(black_edges / ink_edges),
+        "columns_gained": black_columns - ink_columns,
+        "ink_columns": ink_columns,
+        "near_threshold": _share(np.abs(crops[:, ::2, ::2] - levels) < 6) ** 0.5,
+        "black_rim": np.minimum(_share(black[:, :4]), _share(black[:, -4:])) ** 0.5,
+        # Rules and underlines that touch the letters.
+        "fullest_row": ink.sum(axis=2, dtype=np.uint8).max(axis=1) / crops.shape[2],
+        "fullest_column": ink.sum(axis=1, dtype=np.uint8).max(axis=1) / crops.shape[1],
+    }
+
+
+def _share(masks: Floats) -> Floats:
+    return np.array([np.count_nonzero(each) / each.size for each in masks])
+
+
+def _text_around(maps: PageMaps, points: Floats, whole: TextSample) -> dict[str, Floats]:
+    """Tesseract often drops a word that stands alone, such as a price."""
+    cells, measures = maps.cells_at(points), {}
+    for name, sides in _NEIGHBOURHOODS.items():
+        size = [max(1, int(side * whole.height_px / maps.cell.mean())) for side in sides]
+        means = cv2.blur(
+            maps.text, size[::-1] if whole.sideways else size, borderType=cv2.BORDER_CONSTANT
+        )
+        measures[f"text_in_{name}"] = means[cells]
+    return measures
 
 
 def page_measures(maps: PageMaps, text: TextSample, page: Binarised) -> dict[str, float]:
@@ -88,7 +106,7 @@ def page_measures(maps: PageMaps, text: TextSample, page: Binarised) -> dict[str
         "log_skew": np.log1p(abs(text.skew_deg)),
         "log_fan": np.log1p(fan),
         "log_wander": np.log1p(wander),
-        **_threshold_measures(page, maps),
+        **_threshold_measures(page),
     }
     return {name: float(value) for name, value in measures.items()}
 
@@ -104,11 +122,9 @@ def _trend(points: Floats, values: Floats, weights: Floats) -> tuple[float, floa
     return float(np.sqrt(weights @ plane**2)), float(weights @ np.abs(values - plane))
 
 
-def _threshold_measures(page: Binarised, maps: PageMaps) -> dict[str, float]:
-    grey, black, square = page.grey, page.black, np.ones((3, 3), np.uint8)
-    text, sheet = page.mask(cv2.dilate(maps.text, square) > 0.2), page.mask(maps.sheet > 0.9)
-    speckle = cv2.morphologyEx(black, cv2.MORPH_GRADIENT, square[:2, :2])
-    solid = cv2.morphologyEx(black, cv2.MORPH_OPEN, square)
+def _threshold_measures(page: Binarised) -> dict[str, float]:
+    grey, black, speckle, text, sheet = page.grey, page.black, page.speckle, page.text, page.sheet
+    solid = cv2.morphologyEx(black, cv2.MORPH_OPEN, np.ones((3, 3), np.uint8))
     _, _, blobs, _ = cv2.connectedComponentsWithStats(solid)
     left, top, width, height, area = max(blobs[1:].tolist(), key=lambda b: b[4], default=[0] * 5)
     in_blot_box = np.count_nonzero(text[top : top + height, left : left + width])
