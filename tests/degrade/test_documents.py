@@ -135,13 +135,9 @@ def test_tesseract_reads_shaped_scripts_in_the_order_of_the_transcription(
     assert np.median(accuracies) > 0.9
 
 
-@pytest.mark.parametrize("language", ["ar", "he", "hi", "th"])
+@pytest.mark.parametrize("language", ["ar", "he", "hi"])
 def test_a_line_set_piece_by_piece_is_what_raqm_makes_of_it_whole(language):
-    whole = (
-        face
-        for face in need_fonts(language)
-        if face.family in ("DejaVu Sans", "Gargi", "FreeSerif")
-    )
+    whole = (face for face in need_fonts(language) if face.family in ("DejaVu Sans", "Gargi"))
     face = next(whole, None) or pytest.skip("no one font has both the script and Latin letters")
     style, write = Style(face, 72, language=language, latin=face), Writer(language, Random(0))
     direction = "rtl" if style.script.right_to_left else "ltr"

@@ -89,7 +89,9 @@ def _margins(lines: Floats, text: Segments, prior: tuple[float, float]) -> tuple
             cells = (bins + width * np.arange(len(bins))[:, None]).ravel()
             counts = np.bincount(cells, minlength=width * len(bins)).reshape(-1, width)
             stacking += (counts * (counts - 1)).sum(axis=1)
-    best = np.argmax(stacking * (1 - 0.5 * np.abs(slope[:, 0]) - size * np.abs(fan[:, 0])))
-    if stacking[best] < (1.3 if any(prior) else 1.1) * stacking[-1] + 24:
+    # Among so many trials, a few ragged ends stack by chance. A steep one must do all the better.
+    merit = stacking * (1 - 0.5 * np.abs(slope[:, 0]) - size * np.abs(fan[:, 0]))
+    best = np.argmax(merit)
+    if merit[best] < (1.3 if any(prior) else 1.1) * merit[-1] + 24:
         return prior
     return float(slope[best, 0]), float(fan[best, 0])

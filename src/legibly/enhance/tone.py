@@ -172,8 +172,12 @@ class _Toning:
         return np.asarray(cv2.copyTo(self.pixels, self._pictures, ~ink))
 
     def _attempt(self, step: Step, changed: Plane, marks: Marks, window: float = 1) -> None:
-        shown = _weakest_channel(self.flat.small(changed))
-        if marks.lost_in(cv2.subtract(shown, self.tint), window).any():
+        def lost_in(pixels: Plane) -> Plane:
+            shown = _weakest_channel(self.flat.small(pixels))
+            return marks.lost_in(cv2.subtract(shown, self.tint), window)
+
+        # The check cannot see the middle of a very thick stroke before the step either.
+        if (lost := lost_in(changed)).any() and np.any(lost & ~lost_in(self.pixels)):
             self.withheld.add(step)
         else:
             self.pixels = changed

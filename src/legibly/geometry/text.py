@@ -15,7 +15,7 @@ from legibly.networks.reader import Reading, read
 CROPS = 24
 
 _LEAST_TEXT = 0.06  # of a cell
-_MOSTLY, _SURE, _NEARLY_ALL = 0.65, 0.85, 0.9
+_PARTLY, _MOSTLY, _SURE, _NEARLY_ALL = 0.35, 0.65, 0.85, 0.9
 _SMALL_TURN_DEG, _MOST_CORRECTIONS = 3, 5
 _ALIGNED_DEG = 25
 _MIRRORED = 0.7
@@ -56,9 +56,12 @@ class TextSample:
 
     @property
     def has_words(self) -> bool:
-        """Rows of windows can pass for blurred print, but none can be read."""
+        """Rows of windows can pass for blurred print, but none can be read.
+
+        On a receipt, half of what looks like text may be rows of dashes.
+        """
         clearest = np.sort(self.reading.is_text * self.reading.legible)[-3:].mean()
-        return self.is_convincing and bool(clearest > _SURE)
+        return self._text_share > _PARTLY and bool(clearest > _SURE)
 
     def is_certain(self, maps: PageMaps) -> bool:
         return self.has_words or (self._text_share > _SURE and not maps.may_be_a_picture)
