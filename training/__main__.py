@@ -109,11 +109,8 @@ def build_heads(corpus: Corpus, model: Path, size: float) -> None:
     for part, counts in PAGE_CHUNKS.items():
         corpus.build(part, "specimens", ceil(size * counts[0]), specimens.specimens)
         for reading, count in zip(examples.READINGS, counts, strict=True):
-            # A trial runs the slow engines on one part alone.
-            is_needed = reading == "tesseract" or part == "pages"
-            corpus.build(
-                part, reading, (ceil if is_needed else round)(size * count), _reading(reading)
-            )
+            whole = ceil if reading == "tesseract" else round  # A trial skips the slow readings.
+            corpus.build(part, reading, whole(size * count), _reading(reading))
         corpus.build(part, "analyses", ceil(size * counts[0]), examples.analyses)
         pages += examples.labelled(corpus, part)
     heads = fit_heads(pages, ceil(size * STEPS["heads"]), corpus.seed)

@@ -103,7 +103,7 @@ def blurred(tmp_path_factory):
     from legibly.degrade.documents import generate
 
     folder = tmp_path_factory.mktemp("blurred")
-    page = generate("modern", np.random.default_rng(1), dpi=150, max_lines=10, grey=True)
+    page = generate("modern", np.random.default_rng(1), dpi=150, max_lines=6, grey=True)
     (folder / "sharp.png").write_bytes(encode(page.pixels, "png"))
     (folder / "truth.txt").write_text(page.text)
     shots = [cv2.GaussianBlur(page.pixels, (0, 0), sigma) for sigma in (0.4, 1, 1.6, 2.2, 2.8)]

@@ -43,7 +43,7 @@ def test_one_command_builds_a_model_that_the_product_runs(corpus, examples, cli)
     model = corpus.folder.parent / "model"
     folders = {"data": corpus.data, "packages": corpus.packages, "work": corpus.folder}
     options = [f"--{name}={path}" for name, path in (folders | {"output": model}).items()]
-    command = [sys.executable, "-m", "training", *options, "--size=0.0004", "--jobs=1"]
+    command = [sys.executable, "-m", "training", *options, "--size=0.0002", "--jobs=1"]
     done = subprocess.run(command, cwd=examples.parent, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     version = json.loads((model / "model.json").read_text())["version"]

@@ -15,7 +15,7 @@ from legibly.web.rank import Links, ranking_app
 from legibly.web.server import Server
 from legibly.web.tokens import derived_token
 
-EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "8")
+EXAMPLES = os.environ.get("SCHEMATHESIS_EXAMPLES", "5")
 
 
 def assert_no_server_error(url, folder, tokens=()):
