@@ -200,9 +200,8 @@ def _look(ocr: OcrTarget | None, task: Task) -> tuple[_Page, float | None] | Non
     accuracy = ocr.of(task.page.read(), task.transcription) if ocr and task.transcription else None
     expected, hidden = predict_whole(seen, seen.text), find_missing(seen.maps, None).share
     figures = list(summary_of(expected).values())
-    return _Page(
-        figures, inner_features(seen, expected, hidden), hidden, writing_of(seen.maps, seen.text)
-    ), accuracy
+    features, writing = inner_features(seen, expected, hidden), writing_of(seen.maps, seen.text)
+    return _Page(figures, features, hidden, writing), accuracy
 
 
 def _stacked(pages: list[_Page], truth: Vector, documents: Vector) -> _Sample:

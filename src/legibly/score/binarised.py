@@ -36,7 +36,7 @@ class Binarised:
             cv2.resize(cells * np.uint8(255), sample.shape[::-1], interpolation=cv2.INTER_NEAREST)
             for cells in (cv2.dilate(maps.text, np.ones((3, 3), np.uint8)) > 0.2, maps.sheet > 0.9)
         )
-        masks = map(np.asarray, (black, speckle, text, sheet))
+        masks = (np.asarray(each, np.uint8) for each in (black, speckle, text, sheet))
         return cls(sample, 1 / stride, threshold + 0.5, *masks)
 
     def mean_around(self, values: Pixels, points: Floats, side_px: float) -> Floats:
