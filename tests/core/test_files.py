@@ -1,4 +1,6 @@
 import os
+import subprocess
+import sys
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -127,6 +129,18 @@ def test_a_record_of_a_newer_version_is_refused(tmp_path):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs permission bits")
+def test_the_draft_of_a_finished_file_goes_when_a_killed_run_resumes(tmp_path):
+    killed = (
+        "import os, pathlib, sys; from legibly.files import OutputFolder\n"
+        "pathlib.Path.unlink = lambda path, **_: path.parent.name == 'pages' and os._exit(0)\n"
+        "OutputFolder(sys.argv[1]).write('pages/a.txt', 'one', 'recipe')"
+    )
+    subprocess.run([sys.executable, "-c", killed, tmp_path], check=True)
+    assert len(list(tmp_path.glob("pages/*"))) == 2
+    assert OutputFolder(tmp_path).has("pages/a.txt", "recipe")
+    assert [each.name for each in tmp_path.glob("pages/*")] == ["a.txt"]
+
+
 def test_a_rewritten_result_stays_private_even_as_a_draft(tmp_path):
     write_output(path := tmp_path / "scores.csv", "one")
     path.chmod(0o600)

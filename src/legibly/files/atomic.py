@@ -32,7 +32,7 @@ def draft_of(path: Location) -> Iterator[Path]:
     with stopping_on_full_disk():
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            _sweep_drafts(folder)
+            sweep_drafts(folder.absolute())
             yield draft
         except OSError as error:
             if error.filename in (None, str(draft)):
@@ -61,7 +61,7 @@ def _draft_prefix() -> str:
 
 
 @lru_cache(maxsize=1024)
-def _sweep_drafts(folder: Path) -> None:
+def sweep_drafts(folder: Path) -> None:
     """Remove what processes on this machine were writing when they were killed."""
     for draft in folder.glob(f"{_draft_prefix()}[0-9]*-*.part"):
         import psutil

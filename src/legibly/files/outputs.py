@@ -154,6 +154,9 @@ class OutputFolder:
 
     def _digest(self, name: str) -> str | None:
         path = self.root / name
+        # A kill can leave the draft of a finished file, in a folder that needs no more writing.
+        if isinstance(path, Path):
+            atomic.sweep_drafts(path.parent.absolute())
         if is_safe_to_open(path):
             with suppress(FileNotFoundError):
                 return file_digest(path)
