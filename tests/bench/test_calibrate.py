@@ -279,6 +279,14 @@ def test_a_file_that_is_no_calibration(examples, tmp_path, content):
         legibly.assess(examples / "letter.jpg", calibration=tmp_path / "c.json")
 
 
+@pytest.mark.parametrize("format", [0, 1.5, "2"])
+def test_a_format_that_never_was_is_refused(tmp_path, format):
+    file = with_thresholds(tmp_path, 0, 1)
+    file.write_text(json.dumps(json.loads(file.read_text()) | {"legibly_calibration": format}))
+    with pytest.raises(legibly.InputError, match="not a file from"):
+        Calibration.load(file)
+
+
 def test_a_damaged_calibration(rated, tmp_path):
     sound = rated[0].calibration
     for damage in (

@@ -148,6 +148,8 @@ class Calibration:
             stored = json.loads(read_text(as_path(path)))
             if (found := stored["legibly_calibration"]) > FORMAT:
                 raise InputError(f"{path} is in format {found}: it needs a newer legibly")
+            if found not in range(1, FORMAT + 1):
+                raise ValueError(found)
             calibration = cls._from_stored(stored)
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
             raise InputError(f"{path} is not a file from `legibly calibrate`") from error
