@@ -15,7 +15,15 @@ from rapidfuzz.distance import LCSseq
 from scipy.spatial import KDTree
 
 from legibly.image import read_image
-from legibly.networks.crops import COLUMNS, TEXT_PX, Places, Pyramid, cut, level_window
+from legibly.networks.crops import (
+    COLUMNS,
+    TEXT_PX,
+    Places,
+    Pyramid,
+    cut,
+    level_window,
+    undirected_deg,
+)
 from legibly.networks.reader import FAULTS, MARKS, SCRIPTS
 from training.chance import Array, Rng, log_uniform
 from training.corpus import Corpus
@@ -73,7 +81,7 @@ def _true_places(page: Specimen, letters: np.ndarray) -> Places:
     run, rise = (
         page.places[np.minimum(letters + 6, last)] - page.places[np.maximum(letters - 6, first)]
     ).T
-    angle = (np.degrees(np.arctan2(rise, run)) + 90) % 180 - 90
+    angle = undirected_deg(np.degrees(np.arctan2(rise, run)))
     inverse = np.full(len(letters), page.light_on_dark)
     return Places(page.places[letters], page.sizes[letters] * page.x_height_px, angle, inverse)
 

@@ -27,9 +27,10 @@ def page_direction_deg(page: Pyramid, maps: PageMaps, places: Places) -> float:
     return expected if lies_square and skew > _SLANTED_DEG else measured
 
 
-def off_axis_deg(angle_deg: float) -> float:
+def off_axis_deg[Angle: (float, Floats)](angle_deg: Angle) -> Angle:
     """Clockwise from the nearest axis, -45 to 45."""
-    return (angle_deg + 45) % 90 - 45
+    off_axis: Angle = (angle_deg + 45) % 90 - 45
+    return off_axis
 
 
 def _doubled_directions(page: Pyramid, places: Places) -> Floats:

@@ -84,7 +84,7 @@ class TextSample:
     def is_slanted(self) -> Floats:
         """Which crops run askew among others that do not, as a chart's labels do."""
         turns = self.reading.places.angle_deg - self.page_angle_deg
-        askew = np.array([abs(off_axis_deg(each)) > _ALIGNED_DEG for each in turns])
+        askew = np.abs(off_axis_deg(turns)) > _ALIGNED_DEG
         return np.asarray(askew & (self.reading.is_text @ ~askew > 0.5))
 
     @cached_property

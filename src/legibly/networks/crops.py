@@ -55,6 +55,11 @@ class Places:
         return np.stack([np.cos(angle), np.sin(angle)], axis=1)
 
 
+def undirected_deg(angle_deg: Floats) -> Floats:
+    """The same lines, whichever way they are read: from -90 to 90."""
+    return np.asarray((angle_deg + 90) % 180 - 90)
+
+
 class Pyramid:
     """A grey page and its halvings, each made once, when first needed."""
 

@@ -10,7 +10,7 @@ import cv2
 import numpy as np
 
 from legibly.image import Pixels
-from legibly.networks.crops import Floats, Places, Pyramid
+from legibly.networks.crops import Floats, Places, Pyramid, undirected_deg
 from legibly.networks.runtime import run
 
 CONTENTS = ("print", "handwriting", "picture", "blank", "dark")
@@ -66,7 +66,7 @@ class PageMaps:
     @property
     def turn_deg(self) -> Floats:
         """From the page's direction to that of each cell's lines, from -90 to 90."""
-        return np.asarray((self.angle_deg - self.page_angle_deg + 90) % 180 - 90)
+        return undirected_deg(self.angle_deg - self.page_angle_deg)
 
     @property
     def is_all_paper(self) -> bool:

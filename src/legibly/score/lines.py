@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 from legibly.geometry.layout import searched_copy, trace
 from legibly.geometry.segments import Floats, Segments, boxes_mask, weighted_median
 from legibly.geometry.text import TextSample, letters_by_cell
-from legibly.networks.crops import Places
+from legibly.networks.crops import Places, undirected_deg
 from legibly.networks.reader import read
 from legibly.score.analysis import Analysis
 from legibly.score.missing import Mask, Missing
@@ -34,7 +34,7 @@ def score_lines(
     if not len(pieces):
         return ()
     # Each piece reads the way that the page does.
-    turn = (pieces.angle_deg - text.angle_deg + 90) % 180 - 90
+    turn = undirected_deg(pieces.angle_deg - text.angle_deg)
     pieces = replace(pieces, angle_deg=text.angle_deg + turn)
     places, letters = replace(pieces.places(), light_on_dark=inverse), pieces.length / pieces.height
     scores, is_text = np.hstack([*_judged(seen, text, places, scores_of)])
@@ -76,7 +76,7 @@ def _pieces(
             weighted_median(values[sure], letters[sure])
             for values in (
                 maps.height,
-                (maps.angle_deg - text.angle_deg + 90) % 180 - 90,
+                undirected_deg(maps.angle_deg - text.angle_deg),
                 maps.light_on_dark,
             )
         )

@@ -7,9 +7,11 @@ part ink from paper, or lines are not level.
 import cv2
 import numpy as np
 
+from legibly.geometry.direction import off_axis_deg
 from legibly.geometry.segments import Floats
 from legibly.geometry.text import TextSample
 from legibly.image import Pixels
+from legibly.networks.crops import undirected_deg
 from legibly.networks.page import PageMaps
 from legibly.score.binarised import Binarised
 
@@ -30,6 +32,8 @@ def crop_measures(
     )
     contrast = np.maximum(paper - ink, 1)
     threshold = np.where(places.light_on_dark, 255 - page.threshold, page.threshold)
+    turn_deg = places.angle_deg - whole.angle_deg
+    speckle = page.mean_around(page.speckle & ~page.text, places.centre, 20 * whole.height_px)
     return {
         "log_height": np.log(places.height),
         "small": np.exp(-places.height / 6),
@@ -45,14 +49,11 @@ def crop_measures(
         "ink_share": (band < (ink + contrast / 2)[:, None]).mean(axis=1),
         "black_near": page.mean_around(page.black, places.centre, 5 * whole.height_px),
         "black_far": page.mean_around(page.black, places.centre, 20 * whole.height_px),
-        "log_bend": np.log1p(np.abs(places.angle_deg - whole.angle_deg).clip(max=_MOST_BEND_DEG)),
-        "log_slope": np.log1p(np.abs((places.angle_deg + 45) % 90 - 45)),
-        "askew": np.abs((places.angle_deg - whole.angle_deg + 90) % 180 - 90) > _ASKEW_DEG,
+        "log_bend": np.log1p(np.abs(turn_deg).clip(max=_MOST_BEND_DEG)),
+        "log_slope": np.log1p(np.abs(off_axis_deg(places.angle_deg))),
+        "askew": np.abs(undirected_deg(turn_deg)) > _ASKEW_DEG,
         "paper_over_threshold": np.tanh((paper - threshold) / 25),
-        "speckle_near": page.mean_around(
-            page.speckle & ~page.text, places.centre, 20 * whole.height_px
-        )
-        ** 0.5,
+        "speckle_near": speckle**0.5,
         **_stroke_measures(crops, threshold, ink + contrast / 2),
         **_text_around(maps, places.centre, whole),
     }
