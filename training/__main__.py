@@ -26,13 +26,13 @@ GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
 STEPS = {"page": 28_000, "reader": 24_000, "heads": 2500}
-BATCH = {"page": 16, "reader": 96}
+BATCH = {"page": 8, "patches": 40, "reader": 96}
 SCENE_CHUNKS = {
     "scenes": (scenes.examples, 140),
-    "crowded_scenes": (scenes.crowded_examples, 65),
     "hard_scenes": (scenes.hard_examples, 45),
     "prose_scenes": (scenes.prose_examples, 16),
 }
+PATCH_CHUNKS = 120
 THRESHOLD_CHUNKS = 8
 # How many chunks of each part are made and read by Tesseract.
 BLOCK_CHUNKS = {
@@ -75,9 +75,11 @@ def _batch_size(corpus: Corpus, network: str) -> int:
 def build_page_network(corpus: Corpus, model: Path, size: float, start: Path | None) -> None:
     for part, (make, count) in SCENE_CHUNKS.items():
         corpus.build(part, "examples", ceil(size * count), make)
+    corpus.build("patches", "examples", ceil(size * PATCH_CHUNKS), scenes.patches)
     examples = [each for part in SCENE_CHUNKS for each in corpus.all(part, "examples")]
     network = train_page_network(
-        Batches(examples, _batch_size(corpus, "page")),
+        Batches(examples, BATCH["page"]),
+        Batches(corpus.all("patches", "examples"), _batch_size(corpus, "patches")),
         corpus.folder / "page.pt",
         ceil(size * STEPS["page"]),
         corpus.seed,
@@ -149,7 +151,7 @@ def main() -> None:
     if not options.packages.is_dir():
         parser.error(f"--packages: {options.packages} is no folder")
     if options.start_from and not all(
-        (options.start_from / f"{name}.onnx").is_file() for name in BATCH
+        (options.start_from / f"{name}.onnx").is_file() for name in ("page", "reader")
     ):
         parser.error(f"--start-from: {options.start_from} holds no model")
     if not (files := real.real_files(options.data)):

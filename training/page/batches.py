@@ -10,11 +10,12 @@ from torch import Tensor
 from legibly.networks.page import CONTENTS
 from training.chance import Rng
 from training.loop import DEVICE, on_device
-from training.page.examples import MAPS, Example
+from training.page.examples import Example
+from training.page.labels import MAPS
 
 Batch = dict[str, Tensor]
 
-_LABELS = "content", "sheet_known", "words_missing", "words_touched", "missing_share", "direction"
+_LABELS = "content", "words_missing", "missing_share", "direction"
 _SIDEWAYS_SHARE, _UPSIDE_DOWN_SHARE, _MIRRORED_SHARE = 0.25, 0.12, 0.25
 
 

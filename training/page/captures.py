@@ -40,15 +40,6 @@ def capture(corpus: Corpus, rng: Rng) -> Scene:
     return scan(scene, rng) if scanned else photo(scene, rng)
 
 
-def full_page(corpus: Corpus, rng: Rng) -> Scene:
-    """A scan or a photo with much print on it."""
-    while True:
-        real = rng.random() < 0.14
-        scene = published.real_page(corpus, rng, _REAL_SETS) if real else flats.flat(corpus, rng)[0]
-        if scene and scene.content == "print" and len(scene.words) >= 45:
-            return scene if real else (scan if rng.random() < 0.72 else photo)(scene, rng)
-
-
 def scan(scene: Scene, rng: Rng) -> Scene:
     pixels, size = scene.pixels, scene.size
     if scene.content != "blank" and rng.random() < 0.22:  # A copy, or a scan in black and white.

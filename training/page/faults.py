@@ -20,25 +20,27 @@ CAUSE = {
     "streaks": "streak", "glare": "glare", "smear": "focus_blur", "blurred_part": "focus_blur",
     "slip": "covered", "other_print": "covered", "dropout": "streak", "veil": "glare",
     "blurred_lines": "focus_blur", "light_streaks": "streak", "pale_corner": "torn",
+    "label": "covered", "stamp": "covered", "dark_band": "streak",
 }  # fmt: skip
 _ON_TEXT = {
     "finger": 12, "hand": 4, "note": 10, "bar": 8, "thing": 10, "blackout": 2, "overprint": 7,
     "torn": 6, "folded": 6, "streaks": 10, "glare": 12, "smear": 8, "blurred_part": 3,
-    "veil": 3, "blurred_lines": 3,
+    "veil": 3, "blurred_lines": 3, "label": 4, "stamp": 3, "dark_band": 4, "dropout": 3,
 }  # fmt: skip
 _BESIDE_TEXT = {
     "finger": 22, "hand": 4, "note": 12, "bar": 9, "thing": 14, "torn": 8, "folded": 8,
-    "streaks": 9, "glare": 11, "smear": 3,
+    "streaks": 9, "glare": 11, "smear": 3, "label": 4, "stamp": 4,
 }  # fmt: skip
-SUBTLE = {
-    "slip": 18, "note": 6, "dropout": 13, "streaks": 9, "overprint": 9, "other_print": 12,
-    "smear": 13, "blurred_part": 4, "bar": 5, "glare": 4, "thing": 4, "folded": 3,
-    "blurred_lines": 5,
+IN_PATCHES = {
+    "note": 7, "slip": 7, "label": 7, "finger": 8, "hand": 3, "thing": 8, "bar": 7, "glare": 9,
+    "veil": 2, "smear": 8, "blurred_lines": 4, "overprint": 5, "other_print": 4, "stamp": 5,
+    "dropout": 8, "dark_band": 5, "streaks": 5, "light_streaks": 4, "folded": 4, "torn": 2,
+    "pale_corner": 3,
 }  # fmt: skip
-"""Those that leave little trace but in the words themselves."""
 PLAIN = {
     "glare": 20, "folded": 16, "torn": 6, "smear": 11, "blurred_part": 8, "finger": 10, "bar": 8,
     "note": 7, "blackout": 4, "streaks": 9, "dropout": 4, "blurred_lines": 5, "overprint": 4,
+    "label": 4, "dark_band": 4,
 }  # fmt: skip
 IN_PROSE = {
     "light_streaks": 24, "pale_corner": 18, "dropout": 10, "glare": 9, "veil": 3, "bar": 9,
@@ -46,7 +48,12 @@ IN_PROSE = {
 }  # fmt: skip
 """Those that only the even pattern of running text gives away."""
 ALSO_BESIDE = (*_BESIDE_TEXT, "slip", "other_print", "pale_corner")
-_NEED_SHARP_TEXT = ("overprint", "streaks", "smear", "blurred_part", "blurred_lines")
+_NEED_SHARP_TEXT = (
+    "overprint", "other_print", "streaks", "light_streaks", "dropout",
+    "smear", "blurred_part", "blurred_lines",
+)  # fmt: skip
+_SMALLEST_SHARP_PX = 3.6  # Under this x-height, the network sees print as grey bars anyway.
+_LETTERS = [*"ABCDEFGHKLMNPRSTUVWXYZabcdeghkmnoprstuvwy0123456789     "]
 CORNERS = ("torn", "folded", "pale_corner")
 
 
@@ -62,7 +69,9 @@ def choose(scene: Scene, on_text: bool, rng: Rng) -> str:
 def suits(kind: str, scene: Scene, blur_x_heights: float) -> bool:
     if scene.content == "blank":  # Nobody could tell that a covered page is blank.
         return kind in ("finger", "streaks")
-    return blur_x_heights < 0.15 or kind not in _NEED_SHARP_TEXT
+    if kind in _NEED_SHARP_TEXT:
+        return blur_x_heights < 0.15 and scene.x_height_px > _SMALLEST_SHARP_PX
+    return blur_x_heights < 0.5  # Beyond that, no word shows beside a cover.
 
 
 def spoil(
@@ -73,9 +82,17 @@ def spoil(
     desk: Pixels | None,
     rng: Rng,
     largest: float,
+    is_patch: bool = False,
 ) -> Damage:
-    """It may still miss the text, or hit it: the labels come from what it hides."""
-    pixels, height, side = scene.pixels, scene.x_height_px, float(np.sqrt(scene.size.prod()))
+    """It may still miss the text, or hit it: the labels come from what it hides.
+
+    Its size is at most `largest` of the page's, of which a patch shows about half each way.
+    """
+    pixels, height, side = (
+        scene.pixels,
+        scene.x_height_px,
+        (1 + is_patch) * np.sqrt(scene.size.prod()),
+    )
     size = side * log_uniform(rng, 0.06, largest)
     if kind in ("finger", "hand"):
         size = side * (log_uniform(rng, 0.05, 0.2) if kind == "finger" else rng.uniform(0.05, 0.12))
@@ -92,7 +109,7 @@ def spoil(
             kind != "bar"
         ) * rng.integers(2)
     else:
-        (x, y), size = _clear_place(scene, size, kind in ("finger", "hand"), rng)
+        (x, y), size = _clear_place(scene, size, kind in ("finger", "hand"), is_patch, rng)
     match kind:
         case "finger" | "hand":
             return covers.finger(
@@ -101,9 +118,14 @@ def spoil(
         case "note":
             return covers.note(pixels, x, y, size, rng)
         case "bar":
-            return covers.bar(
-                pixels, x, y, size * (1 + on_text), rng, height, scene.angle_deg * rng.integers(2)
-            )
+            return _bars(scene, x, y, size * (1 + on_text), 1 + on_text * rng.poisson(0.5), rng)
+        case "label":
+            return _label(scene, x, y, size, rng)
+        case "stamp":
+            ink = _lettering(scene, x, y, size * np.array([1.3, 0.8]), rng.normal(0, 6), rng)
+            return _printed_over(scene, ink)
+        case "dark_band":
+            return _dark_band(scene, x, y, rng)
         case "thing":
             return _thing(corpus, scene, x, y, size, rng)
         case "blackout":  # A scan that stopped, or a file that was cut short.
@@ -162,7 +184,9 @@ def _veil(scene: Scene, x: float, y: float, size: float, rng: Rng) -> Damage:
     return Damage(covers.blend(scene.pixels, white, veil), cv2.compare(veil, 240, cv2.CMP_GT))
 
 
-def _clear_place(scene: Scene, size: float, at_edge: bool, rng: Rng) -> tuple[Array, float]:
+def _clear_place(
+    scene: Scene, size: float, at_edge: bool, is_patch: bool, rng: Rng
+) -> tuple[Array, float]:
     """A point of the sheet away from the words, often only just, and a size that fits there."""
     step = 6
     free = (scene.word_numbers(1.6)[::step, ::step] == 0).view(np.uint8)
@@ -170,12 +194,12 @@ def _clear_place(scene: Scene, size: float, at_edge: bool, rng: Rng) -> tuple[Ar
     odds = np.exp(-(((room / size - 0.8) / 0.35) ** 2)) * (room > 0.2 * size) + 1e-9
     if scene.sheets and rng.random() < 0.85:
         odds *= shape_mask(free.shape, *(each / step for each in scene.sheets)) + 1e-3
-    if at_edge:
-        y, x = np.indices(free.shape) * step
-        odds *= np.exp(
-            -np.min([x, y, scene.size[0] - x, scene.size[1] - y], axis=0)
-            / (0.06 * scene.size.min())
-        )
+    y, x = np.indices(free.shape) * step
+    inward = np.min([x, y, scene.size[0] - x, scene.size[1] - y], axis=0) / scene.size.min()
+    if is_patch:
+        odds *= inward.clip(0.01, 0.25) ** 3
+    elif at_edge:
+        odds *= np.exp(-inward / 0.06)
     at = min(np.searchsorted(odds.cumsum(), rng.uniform(0, odds.sum())), odds.size - 1)
     fitting = size if at_edge else np.clip(room.flat[at] * 1.2, 12, size)
     return np.array(divmod(at, free.shape[1]))[::-1] * step, float(fitting)
@@ -253,17 +277,74 @@ def _other_print(scene: Scene, x: float, y: float, size: float, on_text: bool, r
     turn = rng.choice([0, rng.normal(0, 2), rng.normal(0, 12)])
     sides = size * (1 + on_text), scene.x_height_px * log_uniform(rng, 2.5, 12)
     band = shape_mask(scene.pixels.shape, turned(rectangle(*sides), scene.angle_deg + turn, x, y))
-    ink = cv2.min(_borrowed_ink(scene, x, y, turn, rng), band)
-    # Words are lost only where the second print falls on them.
+    return _printed_over(scene, cv2.min(_borrowed_ink(scene, x, y, turn, rng), band))
+
+
+def _printed_over(scene: Scene, ink: Pixels) -> Damage:
+    """Words are lost only where the second print falls on them."""
     near = cv2.dilate(ink, np.ones((3, 7), np.uint8))
     struck = cv2.compare(near, max(50, 0.4 * float(ink.max())), cv2.CMP_GT)
     return Damage(covers.shaded(scene.pixels, ink, 1), struck)
 
 
+def _lettering(
+    scene: Scene, x: float, y: float, sides: Array, angle_deg: float, rng: Rng
+) -> Pixels:
+    """Ink that fills `sides` with a few lines, in another type than the page's or by hand."""
+    width, height = np.maximum(sides, 12).astype(int)
+    ink, pitch = np.zeros((2 * height, 2 * width), np.uint8), 2 * height / rng.integers(1, 7)
+    weight = max(1, round(pitch * rng.uniform(0.03, 0.13)))
+    font, is_by_hand = int(rng.integers(8)), rng.random() < 0.3
+    for foot in np.arange(0.8 * pitch, 2 * height, pitch).astype(int).tolist():
+        if is_by_hand:
+            across = np.arange(0, 2 * width * rng.uniform(0.5, 1), pitch / 7)
+            path = np.column_stack([across, foot - pitch * rng.uniform(0, 0.45, len(across))])
+            cv2.polylines(ink, [path.astype(np.int32)], False, 255, weight, cv2.LINE_AA)
+        else:
+            words = "".join(rng.choice(_LETTERS, max(2, int(4 * width / pitch))))
+            cv2.putText(ink, words, (0, foot), font, pitch / 36, 255, weight, cv2.LINE_AA)
+    ink = cv2.resize(ink, (width, height), interpolation=cv2.INTER_AREA)
+    move = cv2.getRotationMatrix2D((width / 2, height / 2), -scene.angle_deg - angle_deg, 1)
+    move[:, 2] += x - width / 2, y - height / 2
+    return cv2.warpAffine(ink, move, scene.size.tolist())
+
+
+def _label(scene: Scene, x: float, y: float, size: float, rng: Rng) -> Damage:
+    """A sticker or a card with words of its own."""
+    sides, turn = size * np.exp(rng.uniform(-0.1, 0.4) * np.array([1, -1])), rng.normal(0, 10)
+    mask = shape_mask(scene.pixels.shape, turned(rectangle(*sides), scene.angle_deg + turn, x, y))
+    tone = covers.paper_level(scene.pixels) * rng.uniform(170, 280)
+    ink = _lettering(scene, x, y, sides * rng.uniform(0.55, 0.9, 2), turn, rng)
+    surface = covers.shaded(np.full_like(mask, min(255, tone)), ink, rng.uniform(0.5, 1))
+    return covers.lay(scene.pixels, surface, mask, rng.uniform(0.5, 4), rng)
+
+
+def _bars(scene: Scene, x: float, y: float, length: float, count: int, rng: Rng) -> Damage:
+    """On lines near each other, as in a redaction."""
+    pixels, hidden, height = scene.pixels, np.zeros_like(scene.pixels), scene.x_height_px
+    angle_deg = scene.angle_deg * rng.integers(2)
+    for _ in range(count):
+        pixels, mask = covers.bar(pixels, x, y, length, rng, height, angle_deg)
+        hidden |= mask
+        x, y = rng.normal((x, y + 4 * height), (length / 4, height))
+        length *= log_uniform(rng, 0.5, 2)
+    return Damage(pixels, hidden)
+
+
+def _dark_band(scene: Scene, x: float, y: float, rng: Rng) -> Damage:
+    """From edge to edge, as from a dirty drum or a failing sensor."""
+    width, angle = scene.x_height_px * log_uniform(rng, 1, 7), rng.choice([0, 90, 90])
+    band = turned(rectangle(3 * scene.size.max(), width), angle, x, y + rng.normal(0, width / 3))
+    mask = softened(shape_mask(scene.pixels.shape, band), rng.choice([0, 1, 2]))
+    grain = rng.uniform(0, 14) * smooth_field(rng, mask.shape, log_uniform(rng, 5, 300))
+    tone = cv2.convertScaleAbs(grain + rng.uniform(10, 80))
+    return Damage(covers.blend(scene.pixels, tone, mask), mask)
+
+
 def _dropout(scene: Scene, x: float, y: float, rng: Rng) -> Damage:
     """A band in which the printer or the scanner left bare paper."""
     angle = rng.choice([90, 90, 90, 0]) + rng.normal(0, 0.4) + scene.angle_deg * rng.integers(2)
-    width = scene.x_height_px * log_uniform(rng, 0.7, 5 if angle > 45 else 2.5)
+    width = scene.x_height_px * log_uniform(rng, 0.7, 8 if angle > 45 else 2.5)
     band = turned(rectangle(3 * scene.size.max(), width), angle, x, y + rng.normal(0, width / 2))
     mask = softened(shape_mask(scene.pixels.shape, band), rng.choice([0, 0, 1.2]))
     paper = degrade.paper.bare_paper(scene.pixels, scene.x_height_px)

@@ -37,6 +37,8 @@ def flat(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
                 scene = _furnished(corpus, scene, rng)
                 if scene.content != "blank" and rng.random() < 0.2:
                     scene = _with_a_code(scene, rng)
+                if len(scene.words) > 20 and rng.random() < 0.1:
+                    scene = _with_bands(scene, rng)
                 scene = replace(scene, pixels=_worn(scene, rng))
             if len(scene.words) > 5 and rng.random() < 0.03:
                 scene = replace(scene, pixels=~scene.pixels, light_on_dark=~scene.light_on_dark)
@@ -161,6 +163,23 @@ def _with_a_code(scene: Scene, rng: Rng) -> Scene:
     place = pixels[y - half :, x - half :][: len(code), : code.shape[1]]
     place[:] = shaded(np.ascontiguousarray(place), ~code, rng.uniform(0.7, 1))
     return replace(scene, pixels=pixels)
+
+
+def _with_bands(scene: Scene, rng: Rng) -> Scene:
+    """Headings on coloured bands across the text. In grey, their words may be dim."""
+    pixels, is_light, y = scene.pixels.copy(), scene.light_on_dark.copy(), scene.centres[:, 1]
+    ends, half = scene.words[:, :2, 0], scene.x_height_px * rng.uniform(1.3, 2.2)
+    left, right = (ends.min() - half).clip(0).astype(int), int(ends.max() + half)
+    ink = degrade.paper.ink_of(pixels, scene.x_height_px) / 255
+    ground = rng.uniform(20, 150)
+    letters = ground + rng.uniform(35, 255 - ground) if rng.random() < 0.8 else 0
+    for middle in rng.choice(y, rng.integers(1, 4)):
+        band = np.s_[max(0, int(middle - half)) : int(middle + half), left:right]
+        apart = np.abs(y - middle)
+        if not np.any((apart > half / 3) & (apart < half + scene.x_height_px)):
+            pixels[band] = ground + (letters - ground) * ink[band]
+            is_light[apart < half] = letters > ground
+    return replace(scene, pixels=pixels, light_on_dark=is_light)
 
 
 def _worn(scene: Scene, rng: Rng) -> np.ndarray:

@@ -110,10 +110,12 @@ class PageNetwork(nn.Module):
         self.from_coarse, self.middle = Block(coarse, middle, 1), Block(middle, middle)
         self.from_middle, self.fine = Block(middle, fine, 1), Block(fine, fine)
         self.maps = nn.Conv2d(fine, sum(_MAP_OUTPUTS.values()), 1)
+        self.fault = nn.Conv2d(fine, 1, 1)  # for training alone
         self.page = _perceptron(2 * (coarse + fine), sum(_PAGE_OUTPUTS.values()))
         with torch.no_grad():
             names = [name for name, count in _MAP_OUTPUTS.items() for _ in range(count)]
             start = {"seam": -5, "text": -2, "log_height": 1.3, "light_on_dark": -3, "missing": -4}
+            self.fault.bias[:] = -4
             self.maps.bias[:] = torch.tensor([start.get(name, 0) for name in names])
 
     def _cells(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -141,7 +143,7 @@ class PageNetwork(nn.Module):
         middle = self.middle(middle + _enlarged(self.from_coarse(coarse), middle))
         fine = self.fine(fine + _enlarged(self.from_middle(middle), fine))
         maps = self.maps(fine).float().split(list(_MAP_OUTPUTS.values()), 1)
-        out = dict(zip(_MAP_OUTPUTS, maps, strict=True))
+        out = dict(zip(_MAP_OUTPUTS, maps, strict=True)) | {"fault": self.fault(fine).float()}
         # A lost word spans several cells, so one cell alone must not raise the alarm.
         out["missing"] = functional.avg_pool2d(out["missing"], 3, 1, 1, count_include_pad=False)
         figures = self.page(torch.cat([_pooled(coarse), _pooled(fine)], 1)).float()
@@ -151,6 +153,7 @@ class PageNetwork(nn.Module):
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
         """The fields of `legibly.networks.page.PageMaps`."""
         out = self.raw(pixels)
+        del out["fault"]
         out["height"] = out.pop("log_height").clamp(0, 5.5).exp()
         shares = "sheet", "seam", "text", "light_on_dark", "missing", "missing_share"
         out |= {name: out[name].sigmoid() for name in shares}
@@ -162,7 +165,7 @@ class PageNetwork(nn.Module):
 
 
 def train_page_network(
-    batches: Batches, checkpoint: Path, steps: int, seed: int, start: Path | None
+    pages: Batches, patches: Batches, checkpoint: Path, steps: int, seed: int, start: Path | None
 ) -> PageNetwork:
     torch.manual_seed(seed)
     network = PageNetwork()
@@ -172,10 +175,12 @@ def train_page_network(
         for layer in network.modules():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
                 layer.train(not start and step < 0.8 * steps)
-        batch = batches.draw(rng)
+        whole, parts = pages.draw(rng), patches.draw(rng)
         with fast_arithmetic():
-            out = network.raw(batch["pixels"])
-        return _losses(out, batch)
+            of_whole, of_parts = network.raw(whole["pixels"]), network.raw(parts["pixels"])
+        near = _cell_losses(of_parts, parts)
+        cells = {name: (x + near[name]) / 2 for name, x in _cell_losses(of_whole, whole).items()}
+        return cells | _page_losses(of_whole, whole)
 
     train(network, losses, checkpoint, steps, 8e-4 if start else 4e-3, seed, start)
     return network
@@ -186,35 +191,40 @@ def _evenly(mask: Tensor) -> Tensor:
     return mask / (mask.sum((1, 2), keepdim=True) + 10) ** 0.75
 
 
-def _losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
-    known = batch["sheet_known"][:, None, None].expand_as(batch["sheet"])
-    on_text, missing = _evenly(batch["text"]), batch["missing"]
-    direction = torch.stack([batch["cos"], batch["sin"]], 1)
-    has_text = batch["direction"].any(1, keepdim=True)
-    count, doubtful = batch["words_missing"], batch["words_touched"] > 0
-    trust = torch.where(count > 0, count.clamp(max=4) / 4, torch.where(doubtful, 0.2, 1.5))
-
-    # The alarm is the highest cell. On a spoilt page it must be one of the right cells.
-    peak = (out["missing"] - 50 * (count > 0)[:, None, None] * (1 - missing)).amax((1, 2))
-    cells = functional.binary_cross_entropy_with_logits(out["missing"], missing, reduction="none")
+def _cell_losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
+    on_text, direction = _evenly(batch["text"]), torch.stack([batch["cos"], batch["sin"]], 1)
+    is_missing, is_sound = batch["missing"] == 1, batch["missing"] == 0
+    on_missing = _evenly(is_missing)
     causes = functional.cross_entropy(
         out["causes"], batch["cause"].long().clamp(min=0), reduction="none"
     )
-    on_missing = _evenly(missing)
-    total = on_missing.sum().clamp(min=1)
+    # The alarm is the highest cell. It should be among the right cells, and never elsewhere.
+    peaks = torch.stack([(out["missing"] - 50 * ~at).amax((1, 2)) for at in (is_missing, is_sound)])
+    amount = batch["words_missing"].clamp(max=4) / 4
+    trust = torch.stack([amount, torch.ones_like(amount)])
     return {
-        "sheet": 3 * soft_loss(out["sheet"], batch["sheet"], known),
-        "seam": 8 * soft_loss(out["seam"], batch["seam"], known),
         "text": 1.5 * soft_loss(out["text"], batch["text"])
         + 0.15 * soft_loss(out["text"], batch["text"], on_text),
         "height": distance_loss(out["log_height"], batch["log_height"], on_text),
         # Most lines are level. An absolute error would hold the sine at that median.
         "angle": 4 * squared_loss(out["direction"], direction, on_text[:, None]),
-        "page_angle": 0.3 * distance_loss(out["page_direction"], batch["direction"], has_text),
         "inverse": 0.5 * soft_loss(out["light_on_dark"], batch["light_on_dark"], on_text),
-        "cells": 5 * cells.mean() + 0.3 * (cells * on_missing).sum() / total,
-        "alarm": 0.8 * soft_loss(peak, (count > 0).float(), trust),
-        "cause": 0.2 * (causes * on_missing).sum() / total,
+        # Finding a fault at all, on the text or not, is far easier to learn, and leads the way.
+        "fault": 5 * soft_loss(out["fault"], batch["fault"])
+        + 0.3 * soft_loss(out["fault"], batch["fault"], _evenly(batch["fault"])),
+        "cells": 5 * soft_loss(out["missing"], batch["missing"])
+        + 0.3 * soft_loss(out["missing"], batch["missing"], on_missing),
+        "alarm": 1.5 * soft_loss(peaks, peaks.new_tensor([[1], [0]]).expand_as(peaks), trust),
+        "cause": 0.2 * (causes * on_missing).sum() / on_missing.sum().clamp(min=1),
+    }
+
+
+def _page_losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
+    has_text = batch["direction"].any(1, keepdim=True)
+    return {
+        "sheet": 4 * soft_loss(out["sheet"], batch["sheet"]),
+        "seam": 8 * soft_loss(out["seam"], batch["seam"]),
+        "page_angle": 0.3 * distance_loss(out["page_direction"], batch["direction"], has_text),
         "share": 2 * soft_loss(out["missing_share"], batch["missing_share"]),
         "content": 0.6 * class_loss(out["content"], batch["content"]),
     }

@@ -18,7 +18,7 @@ def fit_thresholds(examples: list[Example]) -> dict[str, float]:
     """Runs the model that LEGIBLY_MODEL names, and prints what each kind of fault gets."""
     seen = (look(Pyramid(each.pixels())) for each in examples)
     alarm, blank = np.array([(maps.missing.max(), maps.chance("blank")) for maps in seen]).T
-    whole = np.array([each.words_missing + each.words_touched == 0 for each in examples])
+    whole = np.array([each.is_whole for each in examples])
     marked = np.array([each.content != CONTENTS.index("blank") for each in examples])
     fitted = {name: np.quantile(alarm[whole], 1 - share) for name, share in _FALSE_ALARMS.items()}
     fitted["blank"] = max(0.5, np.quantile(blank[marked], 1 - _FALSE_BLANKS))
