@@ -19,7 +19,7 @@ from training.__main__ import SHIPPED
 from training.corpus import Corpus
 from training.loop import load_weights
 from training.page import published
-from training.page.examples import _Losses
+from training.page.labels import MAPS, Losses, maps
 from training.page.network import PageNetwork
 from training.page.scene import Scene, as_words
 from training.scorer.reader import Reader
@@ -81,9 +81,22 @@ def test_only_the_words_under_a_cover_or_beyond_the_frame_are_lost():
     page = Scene.flat(np.full((120, 120), 200, np.uint8), "print", as_words(ends, [8, 8, 8]))
     cover = np.zeros((120, 120), np.uint8)
     cover[70:, :50] = 255
-    losses = _Losses(page)
+    losses = Losses(page)
     losses.cut()
     losses.hide(cover, "covered")
     assert losses.lost.tolist() == [False, True, True]
     causes = [losses.cause[y // 12, x // 12] for x, y in [(40, 30), (40, 90), (119, 60)]]
     assert causes == [-1, CAUSES.index("covered"), CAUSES.index("cut_off")]
+
+
+def test_a_cover_that_hides_no_word_is_harmless_only_outside_the_text():
+    ends = [[(x, y), (x + 40, y)] for x in (60, 130, 200) for y in (60, 80, 100, 180, 200)]
+    page = Scene.flat(np.full((480, 480), 200, np.uint8), "print", as_words(ends, [8] * len(ends)))
+    labels = []
+    for x, y in (150, 140), (400, 400):
+        cover, losses = np.zeros((480, 480), np.uint8), Losses(page)
+        cover[y - 20 : y + 20, x - 30 : x + 30] = 255
+        losses.hide(cover, "covered")
+        cell = dict(zip(MAPS, maps(page, losses)[:, y // 12, x // 12], strict=True))
+        labels.append((cell["fault"], cell["missing"]))
+    np.testing.assert_equal(labels, [(1, np.nan), (1, 0)])

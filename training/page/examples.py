@@ -13,6 +13,7 @@ from legibly.networks.page import CAUSES, CELL_PX, CONTENTS, reduced
 from training.chance import Array, Rng, log_uniform, pick
 from training.corpus import Corpus
 from training.page import captures, faults, hard
+from training.page.exposure import blurred, exposed
 from training.page.framing import OVERSAMPLING, frame
 from training.page.labels import MAPS, Losses, maps
 from training.page.scene import Scene
@@ -120,7 +121,7 @@ def _example(corpus: Corpus, capture: Scene, rng: Rng) -> Example:
     # Some covers are lit and blurred with the page, and some are laid on the finished picture.
     finished = rng.random() < 0.4
     if finished:
-        scene = faults.exposed(faults.blurred(scene, blur, rng) if blur else scene, rng)
+        scene = exposed(blurred(scene, blur, rng) if blur else scene, rng)
     losses, kinds = Losses(scene), []
     losses.cut()
     shown = scene.keeping(((scene.centres > 0) & (scene.centres < scene.size)).all(axis=1))
@@ -136,7 +137,7 @@ def _example(corpus: Corpus, capture: Scene, rng: Rng) -> Example:
             losses.hide(damage.hidden, faults.CAUSE[kind])
             kinds.append(kind)
     if not finished:
-        scene = faults.exposed(faults.blurred(scene, blur, rng) if blur else scene, rng)
+        scene = exposed(blurred(scene, blur, rng) if blur else scene, rng)
     return _labelled(scene, losses, kinds)
 
 
@@ -160,7 +161,7 @@ def _patch(corpus: Corpus, page: Scene, rng: Rng) -> Example:
         scene = replace(scene, pixels=damage.pixels)
         losses.hide(damage.hidden, faults.CAUSE[kind])
         kinds.append(kind)
-    scene = faults.exposed(scene, rng) if rng.random() < 0.5 else scene
+    scene = exposed(scene, rng) if rng.random() < 0.5 else scene
     return _labelled(replace(scene, sheets=None), losses, kinds)
 
 
@@ -175,7 +176,7 @@ def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example
         desk = hard.on_a_cluttered_desk(corpus, scene, rng)
         scene = replace(scene, pixels=desk.pixels)
         losses.hide(desk.hidden, "covered")
-    scene = faults.exposed(scene, rng) if rng.random() < 0.5 else scene
+    scene = exposed(scene, rng) if rng.random() < 0.5 else scene
     losses.cut()
     shown = scene.keeping(((scene.centres > 0) & (scene.centres < scene.size)).all(axis=1))
     if len(shown.words) > 10 and not losses.lost.any() and rng.random() < recipe.fault_chance:
