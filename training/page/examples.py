@@ -145,18 +145,20 @@ def _patch(corpus: Corpus, page: Scene, rng: Rng) -> Example:
     kind, on_text = pick(rng, faults.IN_PATCHES), rng.random() < 0.65
     # A harmless twin needs room, which the outermost words have beside them.
     outermost = page.centres[np.argmax(page.centres @ rng.normal(size=2))]
-    centre = rng.normal(rng.choice(page.centres) if on_text else outermost, _PATCH_PX / 5)
+    is_amid = on_text and rng.random() < 0.5
+    centre = rng.normal(rng.choice(page.centres) if is_amid else outermost, _PATCH_PX / 5)
     start = (centre - _PATCH_PX / 2).clip(0, page.size - _PATCH_PX).round()
     scene = page.cropped(start, start + _PATCH_PX)
     losses, kinds = Losses(scene), []
     losses.leave_out_rim()  # A patch's own edges cut through words.
     within = (np.abs(scene.centres - _PATCH_PX / 2) < 0.36 * _PATCH_PX).all(axis=1)
     if (
-        within.sum() > 3 * on_text
+        within.sum() > on_text
         and faults.suits(kind, scene, 0)
         and (on_text or kind in faults.ALSO_BESIDE)
     ):
         aim = scene.keeping(within) if on_text else scene
+        aim = hard.lone_words(aim) if on_text and not is_amid and kind in faults.SPOTS else aim
         damage = faults.spoil(corpus, aim, kind, on_text, None, rng, largest=0.3, is_patch=True)
         scene = replace(scene, pixels=damage.pixels)
         losses.hide(damage.hidden, faults.CAUSE[kind])

@@ -32,7 +32,7 @@ _BESIDE_TEXT = {
     "streaks": 9, "glare": 11, "smear": 3, "label": 4, "stamp": 4,
 }  # fmt: skip
 IN_PATCHES = {
-    "note": 7, "slip": 7, "label": 7, "finger": 8, "hand": 3, "thing": 8, "bar": 7, "glare": 9,
+    "note": 7, "slip": 7, "label": 7, "finger": 8, "hand": 3, "thing": 8, "bar": 7, "glare": 13,
     "veil": 2, "smear": 8, "blurred_lines": 4, "overprint": 5, "other_print": 4, "stamp": 5,
     "dropout": 8, "dark_band": 5, "streaks": 5, "light_streaks": 4, "folded": 4, "torn": 2,
     "pale_corner": 3,
@@ -53,6 +53,7 @@ _NEED_SHARP_TEXT = (
     "smear", "blurred_part", "blurred_lines",
 )  # fmt: skip
 _SMALLEST_SHARP_PX = 3.6  # Under this x-height, the network sees print as grey bars anyway.
+SPOTS = ("note", "label", "finger", "thing", "bar", "glare", "smear", "stamp")
 CORNERS = ("torn", "folded", "pale_corner")
 
 

@@ -53,7 +53,7 @@ def prose(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
     scene = flats.typeset(rng, kind) if kind in ("book", "modern") else _letter(rng)
     if rng.random() < 0.3:
         scene = replace(scene, pixels=harmless.creases(scene.pixels, rng.uniform(0.1, 0.8), rng))
-    return (captures.photo if rng.random() < 0.3 else captures.scan)(scene, rng), "prose"
+    return (captures.photo if rng.random() < 0.55 else captures.scan)(scene, rng), "prose"
 
 
 def with_much_print(corpus: Corpus, rng: Rng) -> Scene:

@@ -16,7 +16,7 @@ MAPS = (
 )  # fmt: skip
 _CELL = round(CELL_PX * OVERSAMPLING)
 _A_LETTER = 0.6  # of a dense band's height, squared
-_NEAR_WORDS = 7  # dense bands, across a word and the paper above and below it
+_NEAR_TEXT, _NEAR_A_WORD = 7, 3  # dense bands, across a word and the paper above and below it
 _RIM_CELLS = 3
 
 
@@ -41,7 +41,12 @@ class Losses:
         depth = np.minimum(across, scene.size[1 - sideways] - across)
         # A letter of a word's length, or half of its height.
         lost = (beyond.max(axis=1) > 0.6 * heights) | (depth < 0)
-        grazed = (beyond.max(axis=1) > 0.2 * heights) | (depth < 0.4 * heights)
+        # Where a sheet on a desk runs off the frame just beyond a line, more lines may follow.
+        rim = np.concatenate(scene.sheets or [np.zeros((0, 2))])
+        on_a_desk = scene.photo and ((rim > 0) & (rim < scene.size)).all(axis=1).any()
+        grazed = (beyond.max(axis=1) > 0.2 * heights) | (
+            depth < (3.5 if on_a_desk else 0.4) * heights
+        )
         self.lost |= lost
         self.share += float(np.mean(beyond > 0)) if len(ends) else 0
         worst = ends[np.arange(len(ends)), beyond.argmax(axis=1)].clip(0, scene.size - 1)
@@ -70,7 +75,8 @@ class Losses:
         taken = np.argwhere(under)[lost[self.numbers[under] - 1]]
         self.cause[self._around(taken // _CELL, 1)] = CAUSES.index(cause)
         # Nobody can see where under a cover the words are, or that one amid the text hides none.
-        if (areas > 0.15 * letter).any() or self._is_amid_the_text(covered):
+        touches = self.scene.word_numbers(_NEAR_A_WORD)[covered].any()
+        if touches or self._is_amid_the_text(covered):
             self.unsure |= self._around(np.argwhere(_cells(mask) > 0), 3)
 
     def _is_amid_the_text(self, covered: np.ndarray) -> bool:
@@ -79,7 +85,7 @@ class Losses:
             return False
         hull = cv2.convexHull(scene.words[:, :2].reshape(-1, 2).astype(np.float32))[:, 0]
         is_within = shape_mask(covered.shape, hull)[covered].mean() > 127
-        return bool(is_within and scene.word_numbers(_NEAR_WORDS)[covered].any())
+        return bool(is_within and scene.word_numbers(_NEAR_TEXT)[covered].any())
 
     def _around(self, cells: np.ndarray, reach: int) -> np.ndarray:
         marked = np.zeros(self.cause.shape, np.uint8)

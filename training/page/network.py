@@ -200,7 +200,7 @@ def _cell_losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
     )
     # The alarm is the highest cell. It should be among the right cells, and never elsewhere.
     peaks = torch.stack([(out["missing"] - 50 * ~at).amax((1, 2)) for at in (is_missing, is_sound)])
-    amount = batch["words_missing"].clamp(max=4) / 4
+    amount = batch["words_missing"].clamp(max=2) / 2
     trust = torch.stack([amount, torch.ones_like(amount)])
     return {
         "text": 1.5 * soft_loss(out["text"], batch["text"])
