@@ -28,11 +28,12 @@ SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 STEPS = {"page": 28_000, "reader": 24_000, "heads": 2500}
 BATCH = {"page": 8, "patches": 40, "reader": 96}
 SCENE_CHUNKS = {
-    "scenes": (scenes.examples, 140),
-    "hard_scenes": (scenes.hard_examples, 45),
-    "prose_scenes": (scenes.prose_examples, 16),
+    "scenes": (scenes.examples, 110),
+    "hard_scenes": (scenes.hard_examples, 55),
+    "prose_scenes": (scenes.prose_examples, 25),
+    "letter_scenes": (scenes.letter_examples, 35),
 }
-PATCH_CHUNKS = 120
+PATCH_CHUNKS = 180
 THRESHOLD_CHUNKS = 8
 # How many chunks of each part are made and read by Tesseract.
 BLOCK_CHUNKS = {

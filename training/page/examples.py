@@ -58,6 +58,8 @@ class _Recipe:
     is_cluttered: bool = False
     fault_chance: float = 0.35
     fault_shares: dict[str, int] = field(default_factory=lambda: faults.PLAIN)
+    lone_chance: float = 0.6
+    """That a fault is aimed at words with few others near them."""
     has_own_corners: bool = True
 
 
@@ -65,6 +67,8 @@ _RECIPES = {
     "clutter": _Recipe({"far": 1}, is_cluttered=True),
     "several": _Recipe({"whole": 4, "far": 1}, has_own_corners=False),
     "letter": _Recipe(fault_chance=0.8),
+    "foot": _Recipe({"foot": 55, "whole": 35, "far": 10}, fault_shares=faults.SPOTS),
+    "total": _Recipe(fault_chance=0.9, fault_shares=faults.SPOTS, lone_chance=1),
     "prose": _Recipe(fault_chance=0.8, fault_shares=faults.IN_PROSE),
 }
 
@@ -81,6 +85,11 @@ def hard_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
 def prose_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
     """Running text, under faults of about its paper's tone."""
     return _of_captures(corpus, part, chunk, hard.prose, _hard_example)
+
+
+def letter_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
+    """A last line that is covered, or lies just beyond the frame."""
+    return _of_captures(corpus, part, chunk, hard.letter, _hard_example)
 
 
 def patches(corpus: Corpus, part: str, chunk: int) -> list[Example]:
@@ -185,7 +194,7 @@ def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example
         kind, on_text = pick(rng, recipe.fault_shares), rng.random() < 0.72
         kind = "finger" if kind in faults.CORNERS and not recipe.has_own_corners else kind
         is_aimed = on_text and kind not in (*faults.CORNERS, "light_streaks", "dropout")
-        if is_aimed and rng.random() < 0.6:
+        if is_aimed and rng.random() < recipe.lone_chance:
             shown = hard.lone_words(shown)
         if on_text or kind in faults.ALSO_BESIDE:
             damage = faults.spoil(corpus, shown, kind, on_text, None, rng, largest=0.3)

@@ -53,7 +53,11 @@ _NEED_SHARP_TEXT = (
     "smear", "blurred_part", "blurred_lines",
 )  # fmt: skip
 _SMALLEST_SHARP_PX = 3.6  # Under this x-height, the network sees print as grey bars anyway.
-SPOTS = ("note", "label", "finger", "thing", "bar", "glare", "smear", "stamp")
+SPOTS = {
+    "glare": 36, "smear": 14, "finger": 12, "note": 10, "label": 6, "thing": 8, "bar": 10,
+    "stamp": 4,
+}  # fmt: skip
+"""Those that can take just a word or two."""
 CORNERS = ("torn", "folded", "pale_corner")
 
 

@@ -56,6 +56,14 @@ def prose(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
     return (captures.photo if rng.random() < 0.55 else captures.scan)(scene, rng), "prose"
 
 
+def letter(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
+    """As `capture`, of a page whose last lines stand alone, as a total does."""
+    scene = _letter(rng) if rng.random() < 0.7 else flats.typeset(rng)
+    if rng.random() < 0.45:
+        return captures.photo(scene, rng), "foot"
+    return captures.scan(scene, rng), "total"
+
+
 def with_much_print(corpus: Corpus, rng: Rng) -> Scene:
     """A scan or a photo."""
     while True:
