@@ -127,7 +127,8 @@ class Bootstrap:
         for done in range(0, self.resamples, at_once):
             draws = rng.integers(total, size=(min(at_once, self.resamples - done), total))
             counts = np.array([np.bincount(each, minlength=total) for each in draws], float)
-            yield np.ascontiguousarray(counts.T[self.documents[used]])
+            by_page = counts.T[self.documents[used]]
+            yield np.ascontiguousarray(by_page)
 
 
 def interval(draws: Vector) -> tuple[float, float]:
@@ -166,5 +167,6 @@ def kept_after_rejecting(scores: Vector, target: Vector, shares: Vector) -> Vect
     _, groups = np.unique(scores, return_inverse=True)
     fair = (np.bincount(groups, target) / np.bincount(groups))[np.sort(groups)]
     means = np.cumsum(fair[::-1]) / np.arange(1, len(fair) + 1)
-    kept: Vector = means[np.maximum(0, np.round(len(fair) * (1 - shares)).astype(int) - 1)]
+    last = np.round(len(fair) * (1 - shares)).astype(int) - 1
+    kept: Vector = means[last.clip(min=0)]
     return kept

@@ -46,7 +46,8 @@ def unsqueeze(homography: Floats, size: Floats) -> Floats:
     """Undo the foreshortening of a tilted sheet, seen in an image of `size` by a phone's lens."""
     focal_px = 0.7 * np.hypot(*size)
     axes = np.linalg.inv(homography)[:, :2]
-    rays = np.vstack([axes[:2] - np.outer(size / 2, axes[2]), focal_px * axes[2]])
+    centred = axes[:2] - np.outer(size / 2, axes[2])
+    rays = np.vstack([centred, focal_px * axes[2]])
     wide, tall = np.linalg.norm(rays, axis=0)
     stretch = np.sqrt(np.clip(wide / tall, 0.7, 1.4))
     return np.asarray(np.diag([stretch, 1 / stretch, 1]) @ homography)

@@ -65,7 +65,8 @@ def has_figure(grey: Plane, flat: Flat) -> bool:
 
 def _has_detail(shade: Plane) -> Floats:
     change = cv2.morphologyEx(shade, cv2.MORPH_GRADIENT, _window(1.3))
-    return np.asarray(change > np.maximum(_DETAIL * shade, _DETAIL_IN_THE_DARK))
+    least = np.maximum(_DETAIL * shade, _DETAIL_IN_THE_DARK)
+    return np.asarray(change > least)
 
 
 def _window(heights: float) -> Plane:

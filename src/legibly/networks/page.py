@@ -162,4 +162,5 @@ def _look_closer_at_sheets(page: Pyramid, maps: dict[str, Floats]) -> None:
 
 def _angle_deg(doubled: Floats) -> Floats:
     """Lines have no front or back, so the network gives the cosine and sine of twice the angle."""
-    return np.asarray(np.degrees(np.arctan2(doubled[1], doubled[0])) / 2)
+    cos, sin = doubled
+    return np.asarray(np.degrees(np.arctan2(sin, cos)) / 2)

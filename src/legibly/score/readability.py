@@ -28,6 +28,7 @@ def readability(
         for cells in ((letters_by_cell(maps) > 0) & ~missing.cells, missing.cells)
     )
     cells = nearness @ (text.weights * scores) / (nearness @ text.weights)
-    cells *= shown / np.maximum(shown + hidden, _LEAST_TEXT)
+    all_text = (shown + hidden).clip(min=_LEAST_TEXT)
+    cells *= shown / all_text
     rows = np.where(shown + hidden >= _LEAST_TEXT, cells.round(2), np.nan).tolist()
     return tuple(tuple(None if math.isnan(cell) else cell for cell in row) for row in rows)

@@ -2,8 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
 from legibly.geometry.text import TextSample
 from legibly.networks.runtime import threshold
 from legibly.score.analysis import Analysis
@@ -68,4 +66,5 @@ def without_text(seen: Analysis) -> tuple[Content | None, Decision] | None:
 
 def _contrast(text: TextSample) -> float:
     crops = text.reading.crops.reshape(len(text.weights), -1)
-    return float(text.weights @ (1 - crops.min(axis=1) / np.maximum(crops.max(axis=1), 1)))
+    ink, paper = crops.min(axis=1), crops.max(axis=1).clip(min=1)
+    return float(text.weights @ (1 - ink / paper))

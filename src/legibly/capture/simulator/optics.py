@@ -74,7 +74,8 @@ class Exposure:
         height, width = self._reflectance.shape[:2]
         x, y = _cut(self._view.page[0], tile) * width, _cut(self._view.page[1], tile) * height
         size = x.shape[1] * self._zoom, x.shape[0] * self._zoom
-        inside = np.minimum(np.minimum(x, width - x), np.minimum(y, height - y))
+        from_side, from_end = np.minimum(x, width - x), np.minimum(y, height - y)
+        inside = np.minimum(from_side, from_end)
         # OpenCV samples three times as fast when it stays inside the page.
         x, y = np.clip(x - 0.5, 0, width - 1.01), np.clip(y - 0.5, 0, height - 1.01)
         printed = sample(self._reflectance, resize(x, size), resize(y, size))

@@ -47,8 +47,9 @@ def find_outliers(places: Floats, placed_by: Ints) -> Outliers:
     judged = (~np.isnan(places)).sum(0) >= 3
     if not judged.any():
         return Outliers(np.zeros(places.shape, bool), [])
-    for index, own in enumerate(places[:, judged]):
-        others = np.nanmedian(np.delete(places[:, judged], index, 0), axis=0)
+    shared = places[:, judged]
+    for index, own in enumerate(shared):
+        others = np.nanmedian(np.delete(shared, index, 0), axis=0)
         distance[index, judged] = np.abs(own - others)
     known = ~np.isnan(distance)
     far = distance > max(3 * 1.4826 * np.median(distance[known]), _MIN_DISTANCE)

@@ -38,7 +38,8 @@ def report_raters(
     outlying: Collection[int] = (),
 ) -> list[RaterReport]:
     """`votes` are everyone's; `estimate` was fitted to those of the raters who are not excluded."""
-    lead = (estimate.mean[votes["left"]] - estimate.mean[votes["right"]]) * votes["grade"]
+    left, right = estimate.mean[votes["left"]], estimate.mean[votes["right"]]
+    lead = (left - right) * votes["grade"]
     lead[~np.isin(votes["rater"], list(excluded))] = estimate.held_out
     ends = np.cumsum(np.bincount(votes["rater"], minlength=len(names)))
     turns = np.split(np.argsort(votes["rater"], kind="stable"), ends)
