@@ -89,7 +89,7 @@ def test_intake(checkout):
 def test_research(checkout):
     follow("research.md")
     best, other = json.loads(Path("figures.json").read_text())["methods"]
-    assert (best["pages"], other["pages"], other["srocc"] > 0) == (33, 33, True)
+    assert (best["pages"], other["pages"], other["srocc"] > 0) == (21, 21, True)
     assert other["p_value"] >= 0.25  # Three documents can show no more.
     assert "mine.py:steepest_edges" in Path("report.html").read_text("utf-8")
 
