@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from made_pages import SHEET_CORNERS, known_miss, noisy, on_desk, turned, typeset
+from made_pages import SHEET_CORNERS, noisy, on_desk, turned, typeset
 from PIL import Image
 
 import legibly
@@ -95,9 +95,7 @@ def test_hidden_words_stop_the_page_and_the_camera_and_get_a_box(fault):
     assert not guide(result).ready
 
 
-@pytest.mark.parametrize(
-    "twin", [known_miss(each) if each == "creases" else each for each in HARMLESS]
-)
+@pytest.mark.parametrize("twin", HARMLESS)
 def test_the_same_beside_the_text_passes(twin):
     result = legibly.assess(HARMLESS[twin])
     assert result.verdict in ("accept", "enhance")

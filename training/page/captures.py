@@ -12,6 +12,7 @@ from legibly.image import read_image
 from training.chance import Rng, log_uniform, pick
 from training.corpus import Corpus
 from training.page import flats, published
+from training.page.pictures import picture
 from training.page.scene import Scene
 from training.scorer.captures import random_scene
 
@@ -20,11 +21,13 @@ _FRAME_PX = 1080
 
 
 def capture(corpus: Corpus, rng: Rng) -> Scene:
-    kind = pick(rng, {"sheet": 77, "real": 9, "picture": 6, "book": 4, "several": 3.5, "dark": 0.5})
+    kind = pick(
+        rng, {"sheet": 73, "real": 9, "picture": 10, "book": 4, "several": 3.5, "dark": 0.5}
+    )
     if kind == "real" and (scene := published.real_page(corpus, rng, _REAL_SETS)):
         return scene
     if kind == "picture":
-        return Scene(published.photo(corpus, rng, (900, 900)), "picture", sheets=[], photo=True)
+        return Scene(picture(corpus, rng), "picture", sheets=[], photo=True)
     if kind == "dark":
         level = np.full((900, 700), rng.uniform(0, 14), np.uint8)
         return Scene(degrade.noise(level, rng.uniform(0.01, 4), rng), "dark", sheets=[], photo=True)

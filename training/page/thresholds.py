@@ -8,9 +8,10 @@ from legibly.networks.crops import Pyramid
 from legibly.networks.page import CONTENTS, look
 from training.page.examples import Example
 
-_FALSE_ALARMS = {"missing": 0.1, "surely_missing": 0.015}
+_FALSE_ALARMS = {"missing": 0.12, "surely_missing": 0.015}
 """The share of whole pages that may reach each threshold. Most have a harmless object on them."""
-_FALSE_BLANKS = 0.0015  # Most of those are washed out until they are blank to anyone.
+_FALSE_BLANKS = 0.003
+"""Of pages with words. Those are very faint, and words that the reader makes out overrule it."""
 _SEVERAL_WORDS = 4
 
 
@@ -19,9 +20,9 @@ def fit_thresholds(examples: list[Example]) -> dict[str, float]:
     seen = (look(Pyramid(each.pixels())) for each in examples)
     alarm, blank = np.array([(maps.missing.max(), maps.chance("blank")) for maps in seen]).T
     whole = np.array([each.is_whole for each in examples])
-    marked = np.array([each.content != CONTENTS.index("blank") for each in examples])
+    written = np.array([CONTENTS[each.content] in ("print", "handwriting") for each in examples])
     fitted = {name: np.quantile(alarm[whole], 1 - share) for name, share in _FALSE_ALARMS.items()}
-    fitted["blank"] = max(0.5, np.quantile(blank[marked], 1 - _FALSE_BLANKS))
+    fitted["blank"] = max(0.5, np.quantile(blank[written], 1 - _FALSE_BLANKS))
 
     raised = defaultdict(list)
     for example, is_whole, chance in zip(examples, whole, alarm, strict=True):
