@@ -25,46 +25,48 @@ from training.scorer.reader import train_reader
 GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
-STEPS = {"page": 28_000, "reader": 24_000, "heads": 2500}
+STEPS = {"page": 24_000, "reader": 24_000, "heads": 2500}
 BATCH = {"page": 8, "patches": 40, "reader": 96}
 SCENE_CHUNKS = {
-    "scenes": (scenes.examples, 110),
-    "hard_scenes": (scenes.hard_examples, 55),
-    "prose_scenes": (scenes.prose_examples, 25),
-    "letter_scenes": (scenes.letter_examples, 35),
+    "scenes": (scenes.examples, 72),
+    "hard_scenes": (scenes.hard_examples, 22),
+    "desk_scenes": (scenes.desk_examples, 26),
+    "prose_scenes": (scenes.prose_examples, 16),
+    "letter_scenes": (scenes.letter_examples, 24),
 }
-PATCH_CHUNKS = 180
+PATCH_CHUNKS = 100
 THRESHOLD_CHUNKS = 8
 # How many chunks of each part are made and read by Tesseract.
 BLOCK_CHUNKS = {
-    "blocks": 130,
-    "script_blocks": 30,
-    "published_blocks": 30,
-    "office_blocks": 24,
-    "blurred_blocks": 14,
+    "blocks": 70,
+    "script_blocks": 16,
+    "published_blocks": 18,
+    "office_blocks": 14,
+    "blurred_blocks": 12,
     "ruled_blocks": 8,
     "condensed_blocks": 10,
-    "real_blocks": 32,
+    "bleeding_blocks": 8,
+    "real_blocks": 20,
 }
 DECOY_CHUNKS = 12
 # How many chunks of each part go through each of `examples.READINGS`.
 PAGE_CHUNKS = {
-    "pages": (200, 24, 20, 2),
-    "script_pages": (24, 3, 2, 0),
-    "published_pages": (30, 4, 2, 0),
-    "office_pages": (70, 8, 6, 0),
-    "ruled_pages": (14, 2, 2, 0),
-    "condensed_pages": (10, 1, 2, 0),
-    "condensed_close_ups": (16, 2, 3, 0),
-    "close_ups": (120, 16, 12, 1),
-    "full_pages": (12, 1, 1, 0),
-    "large": (10, 1, 1, 0),
-    "blurred": (40, 3, 6, 0),
-    "real_pages": (40, 8, 4, 0),
-    "real_prints": (20, 2, 4, 0),
-    "real_close_ups": (36, 4, 8, 0),
-    "full_size": (10, 1, 2, 0),
-    "real_full_size": (10, 1, 2, 0),
+    "pages": (60, 12, 14, 1),
+    "script_pages": (8, 2, 2, 0),
+    "published_pages": (8, 2, 2, 0),
+    "office_pages": (24, 4, 6, 0),
+    "ruled_pages": (12, 1, 2, 0),
+    "condensed_pages": (8, 1, 2, 0),
+    "condensed_close_ups": (14, 2, 3, 0),
+    "close_ups": (42, 8, 10, 1),
+    "full_pages": (5, 1, 1, 0),
+    "large": (4, 1, 1, 0),
+    "blurred": (20, 3, 6, 0),
+    "real_pages": (33, 8, 17, 0),
+    "real_prints": (16, 2, 5, 0),
+    "real_close_ups": (30, 4, 10, 0),
+    "full_size": (10, 1, 1, 0),
+    "real_full_size": (10, 1, 1, 0),
 }
 
 
@@ -145,7 +147,7 @@ def main() -> None:
     add("--size", type=float, default=1, help="times the usual data and steps; 0.001 is a trial")
     add("--start-from", type=Path, help="a model's folder, whose networks are trained further")
     add("--seed", type=int, default=0)
-    add("--jobs", type=int, help="processes that make data; default: one a core")
+    add("--jobs", type=int, help="processes and threads; default: one a core")
     options = parser.parse_args()
     if not options.size > 0:
         parser.error("--size must be above 0")
@@ -170,7 +172,8 @@ def main() -> None:
     os.environ["LEGIBLY_MODEL"] = str(model)
     # Scenes come in many shapes, and oneDNN plans each convolution anew for one that it forgot.
     os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = "30000"
-    torch.set_num_threads(1)  # Sums in one order, so that a seed gives one model.
+    if options.jobs:
+        torch.set_num_threads(options.jobs)
     corpus.build("real", "lines", len(files), real.lines)
     build_page_network(corpus, model, options.size, options.start_from)
     build_reader(corpus, model, options.size, options.start_from)

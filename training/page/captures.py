@@ -17,7 +17,7 @@ from training.page.scene import Scene
 from training.scorer.captures import random_scene
 
 _REAL_SETS = {"invoices": 12, "german-receipts": 2, "old-books": 3, "handwriting": 3}
-_FRAME_PX = 1080
+_FRAME_PX, _MARGINS_MM = 1080, 104
 
 
 def capture(corpus: Corpus, rng: Rng) -> Scene:
@@ -65,9 +65,9 @@ def scan(scene: Scene, rng: Rng) -> Scene:
     return replace(scene, edgeless=abs(lid - paper) < 5)
 
 
-def photo(scene: Scene, rng: Rng, margin: float = 1.35) -> Scene:
+def photo(scene: Scene, rng: Rng, shadows: bool = True) -> Scene:
     size_mm = tuple(scene.size * 297 / scene.size.max())
-    frame_mm = np.add(size_mm, 297 * (margin - 1))
+    frame_mm = np.add(size_mm, _MARGINS_MM)
     px_per_mm = _FRAME_PX / frame_mm.max()
     setting = random_scene(rng, frame_mm.max() * rng.uniform(0.8, 1.3), mild=False)
     pose, paper = setting.pose, setting.paper
@@ -78,6 +78,8 @@ def photo(scene: Scene, rng: Rng, margin: float = 1.35) -> Scene:
         desk = replace(desk, colour=[rng.uniform(0.65, 1.05)] * 3, contrast=rng.uniform(0, 0.04))
     # Glare comes from `faults`, which knows what it hides.
     setting = replace(setting, paper=replace(paper, gloss=paper.gloss / 6), desk=desk)
+    if not shadows:
+        setting = replace(setting, light=replace(setting.light, shadow="none"))
     camera = simulator.Camera(
         *(frame_mm * px_per_mm).astype(int).tolist(),
         sensor_mm=4.2 * _FRAME_PX / (px_per_mm * pose.distance_mm),
@@ -170,7 +172,7 @@ def photo_of_several(corpus: Corpus, rng: Rng) -> Scene:
         joined = _joined(scene, replace(placed, pixels=pixels))
         level = joined.level if scene.sheets else placed.level
         scene = replace(joined, level=level, photo=True, edgeless=False)
-        right = placed.sheets[0][:, 0].max() + rng.uniform(-1, 1) * rng.choice([60, 170])
+        right = placed.sheets[0][:, 0].max() + rng.uniform(-1, 1) * rng.choice([60, 170]) + 30
     return scene if scene.sheets else first
 
 

@@ -7,12 +7,13 @@ from dataclasses import dataclass, field, replace
 import cv2
 import numpy as np
 
+from legibly.degrade.covers import Damage
 from legibly.image import Pixels, encode
 from legibly.networks.crops import Pyramid
 from legibly.networks.page import CAUSES, CELL_PX, CONTENTS, reduced
 from training.chance import Array, Rng, log_uniform, pick
 from training.corpus import Corpus
-from training.page import captures, faults, hard
+from training.page import captures, desks, faults, hard
 from training.page.exposure import blurred, exposed
 from training.page.framing import OVERSAMPLING, frame
 from training.page.labels import MAPS, Losses, maps
@@ -61,15 +62,16 @@ class _Recipe:
     lone_chance: float = 0.6
     """That a fault is aimed at words with few others near them."""
     has_own_corners: bool = True
+    blur_chance: float = 0.04
 
 
 _RECIPES = {
-    "clutter": _Recipe({"far": 1}, is_cluttered=True),
-    "several": _Recipe({"whole": 4, "far": 1}, has_own_corners=False),
+    "clutter": _Recipe({"far": 3, "whole": 1}, fault_chance=0.15, is_cluttered=True),
+    "several": _Recipe({"whole": 4, "far": 1}, fault_chance=0.15, has_own_corners=False),
     "letter": _Recipe(fault_chance=0.8),
     "foot": _Recipe({"foot": 55, "whole": 35, "far": 10}, fault_shares=faults.SPOTS),
     "total": _Recipe(fault_chance=0.9, fault_shares=faults.SPOTS, lone_chance=1),
-    "prose": _Recipe(fault_chance=0.8, fault_shares=faults.IN_PROSE),
+    "prose": _Recipe(fault_chance=0.8, fault_shares=faults.IN_PROSE, blur_chance=0.12),
 }
 
 
@@ -80,6 +82,11 @@ def examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
 def hard_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
     """Sound pages that look spoilt, and plain faults where there is little text to show them."""
     return _of_captures(corpus, part, chunk, hard.capture, _hard_example)
+
+
+def desk_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
+    """Sheets on white or cluttered desks, and side by side."""
+    return _of_captures(corpus, part, chunk, hard.on_a_desk, _hard_example)
 
 
 def prose_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
@@ -100,6 +107,8 @@ def patches(corpus: Corpus, part: str, chunk: int) -> list[Example]:
         taken = hard.with_much_print(corpus, rng)
         for _ in range(_FRAMES_A_CAPTURE):
             page, _ = frame(taken, rng, _HARD_PHOTOS if taken.photo else _HARD_SCANS)
+            if rng.random() < 0.18:  # A close-up, whose large letters few whole pictures show.
+                page = page.resized(log_uniform(rng, 1.3, 2.2))
             if page.size.min() >= _PATCH_PX:
                 made += [_patch(corpus, page, rng) for _ in range(_PATCHES_A_FRAME)]
     return made
@@ -131,9 +140,9 @@ def _example(corpus: Corpus, capture: Scene, rng: Rng) -> Example:
     finished = rng.random() < 0.4
     if finished:
         scene = exposed(blurred(scene, blur, rng) if blur else scene, rng)
-    losses, kinds = Losses(scene), []
+    losses = Losses(scene)
     losses.cut()
-    shown = scene.keeping(((scene.centres > 0) & (scene.centres < scene.size)).all(axis=1))
+    shown = scene.within_the_frame()
     count = rng.choice(4, p=[0.3, 0.57, 0.1, 0.03]) if scene.sheets != [] else 0
     for number in range(count if not losses.lost.any() or rng.random() < 0.3 else 0):
         on_text = len(shown.words) > 5 and rng.random() < (0.3 if number else 0.56)
@@ -142,12 +151,10 @@ def _example(corpus: Corpus, capture: Scene, rng: Rng) -> Example:
             largest = 1 if on_text and rng.random() < 0.2 else 0.42
             spoilt = replace(shown, pixels=scene.pixels)
             damage = faults.spoil(corpus, spoilt, kind, on_text, desk, rng, largest)
-            scene = replace(scene, pixels=damage.pixels)
-            losses.hide(damage.hidden, faults.CAUSE[kind])
-            kinds.append(kind)
+            scene = _suffer(scene, losses, damage, kind)
     if not finished:
         scene = exposed(blurred(scene, blur, rng) if blur else scene, rng)
-    return _labelled(scene, losses, kinds)
+    return _labelled(scene, losses)
 
 
 def _patch(corpus: Corpus, page: Scene, rng: Rng) -> Example:
@@ -158,7 +165,7 @@ def _patch(corpus: Corpus, page: Scene, rng: Rng) -> Example:
     centre = rng.normal(rng.choice(page.centres) if is_amid else outermost, _PATCH_PX / 5)
     start = (centre - _PATCH_PX / 2).clip(0, page.size - _PATCH_PX).round()
     scene = page.cropped(start, start + _PATCH_PX)
-    losses, kinds = Losses(scene), []
+    losses = Losses(scene)
     losses.leave_out_rim()  # A patch's own edges cut through words.
     within = (np.abs(scene.centres - _PATCH_PX / 2) < 0.36 * _PATCH_PX).all(axis=1)
     if (
@@ -169,11 +176,9 @@ def _patch(corpus: Corpus, page: Scene, rng: Rng) -> Example:
         aim = scene.keeping(within) if on_text else scene
         aim = hard.lone_words(aim) if on_text and not is_amid and kind in faults.SPOTS else aim
         damage = faults.spoil(corpus, aim, kind, on_text, None, rng, largest=0.3, is_patch=True)
-        scene = replace(scene, pixels=damage.pixels)
-        losses.hide(damage.hidden, faults.CAUSE[kind])
-        kinds.append(kind)
+        scene = _suffer(scene, losses, damage, kind)
     scene = exposed(scene, rng) if rng.random() < 0.5 else scene
-    return _labelled(replace(scene, sheets=None), losses, kinds)
+    return _labelled(replace(scene, sheets=None), losses)
 
 
 def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example:
@@ -182,15 +187,16 @@ def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example
     scene, _ = frame(
         capture, rng, recipe.frames or (_HARD_PHOTOS if capture.photo else _HARD_SCANS)
     )
-    losses, kinds = Losses(scene), []
+    losses = Losses(scene)
     if recipe.is_cluttered:
-        desk = hard.on_a_cluttered_desk(corpus, scene, rng)
-        scene = replace(scene, pixels=desk.pixels)
-        losses.hide(desk.hidden, "covered")
+        scene = _suffer(scene, losses, desks.cluttered(corpus, scene, rng), "thing")
+    if is_blurred := rng.random() < recipe.blur_chance:
+        scene = blurred(scene, log_uniform(rng, 0.15, 1.5), rng)
     scene = exposed(scene, rng) if rng.random() < 0.5 else scene
     losses.cut()
-    shown = scene.keeping(((scene.centres > 0) & (scene.centres < scene.size)).all(axis=1))
-    if len(shown.words) > 10 and not losses.lost.any() and rng.random() < recipe.fault_chance:
+    shown = scene.within_the_frame()
+    is_sound = len(shown.words) > 10 and not (losses.lost.any() or is_blurred)
+    if is_sound and rng.random() < recipe.fault_chance:
         kind, on_text = pick(rng, recipe.fault_shares), rng.random() < 0.72
         kind = "finger" if kind in faults.CORNERS and not recipe.has_own_corners else kind
         is_aimed = on_text and kind not in (*faults.CORNERS, "light_streaks", "dropout")
@@ -198,13 +204,17 @@ def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example
             shown = hard.lone_words(shown)
         if on_text or kind in faults.ALSO_BESIDE:
             damage = faults.spoil(corpus, shown, kind, on_text, None, rng, largest=0.3)
-            scene = replace(scene, pixels=damage.pixels)
-            losses.hide(damage.hidden, faults.CAUSE[kind])
-            kinds.append(kind)
-    return _labelled(scene, losses, kinds)
+            scene = _suffer(scene, losses, damage, kind)
+    return _labelled(scene, losses)
 
 
-def _labelled(scene: Scene, losses: Losses, kinds: list[str]) -> Example:
+def _suffer(scene: Scene, losses: Losses, damage: Damage, kind: str) -> Scene:
+    losses.hide(damage.hidden, faults.CAUSE[kind])
+    losses.kinds.append(kind)
+    return replace(scene, pixels=damage.pixels)
+
+
+def _labelled(scene: Scene, losses: Losses) -> Example:
     seen = reduced(Pyramid(scene.pixels), tuple((scene.size / OVERSAMPLING).astype(int).tolist()))
     doubled = np.radians(2 * scene.angle_deg)
     cut = ["cut"] * bool((losses.cause == CAUSES.index("cut_off")).any())
@@ -217,7 +227,7 @@ def _labelled(scene: Scene, losses: Losses, kinds: list[str]) -> Example:
         int(losses.lost.sum()),
         not (losses.lost.any() or losses.unsure.any()),
         min(1, losses.share),
-        " ".join(cut + kinds),
+        " ".join(cut + losses.kinds),
     )
 
 

@@ -15,8 +15,9 @@ from training.page.scene import Scene
 def blurred(scene: Scene, x_heights: float, rng: Rng) -> Scene:
     """All over, which is for the reader to judge."""
     sigma_px = x_heights * scene.x_height_px
-    if rng.random() < 0.35:
-        pixels = degrade.motion_blur(scene.pixels, min(3.5 * sigma_px, 60), rng.uniform(0, 180))
+    if rng.random() < 0.45:
+        angle_deg = rng.choice([0, 90, *rng.uniform(0, 180, 3)])
+        pixels = degrade.motion_blur(scene.pixels, min(3.5 * sigma_px, 60), angle_deg)
         return replace(scene, pixels=pixels)
     return replace(scene, pixels=softened(scene.pixels, sigma_px))
 

@@ -25,6 +25,7 @@ _CATEGORIES = {
     "handwritten": 4,
 }  # fmt: skip
 _REAL_SETS = {"invoices/originals": 3, "german-receipts": 3, "old-books": 3, "handwriting": 2}
+_LANGUAGES = (*LANGUAGES, "zh", "ja", "ko", "ko")  # Letters in a grid hide the lines' direction.
 _PLAIN = ("card", "screenshot", "chart")
 
 
@@ -91,7 +92,7 @@ def typeset(
     rng: Rng, category: str | None = None, lines: int | None = None, zoom: float = 1
 ) -> Scene:
     category = category or pick(rng, _CATEGORIES)
-    language = rng.choice(LANGUAGES) if category != "handwritten" and rng.random() < 0.35 else "en"
+    language = rng.choice(_LANGUAGES) if category != "handwritten" and rng.random() < 0.38 else "en"
     dpi = zoom * {"receipt": 140, "book": 125}.get(category, 90)
     page = generate(category, rng, dpi=dpi, language=language, max_lines=lines, grey=True)
     ends, heights = [], []
@@ -197,6 +198,8 @@ def _worn(scene: Scene, rng: Rng) -> np.ndarray:
         boxes = scene.boxes(2.4)[first : first + rng.integers(1, 25)]
         band = cv2.dilate(shape_mask(pixels.shape, *boxes), np.ones((1, 9), np.uint8))
         pixels = shaded(pixels, band, rng.uniform(0.05, 0.35))
+    if len(scene.words) and rng.random() < 0.12:
+        pixels = shaded(pixels, _underlining(scene, rng), rng.uniform(0.6, 1))
     if marked and rng.random() < 0.2:
         pixels = shaded(pixels, _pen_marks(scene, rng), rng.uniform(0.3, 0.9))
     if rng.random() < 0.1:  # A stain or a watermark.
@@ -213,6 +216,15 @@ def _worn(scene: Scene, rng: Rng) -> np.ndarray:
         x, y = (rng.normal(rng.uniform(0, size), size / 3, (count, 2)) % size).astype(int).T
         pixels[y, x] = rng.uniform(0, 160, count)
     return pixels
+
+
+def _underlining(scene: Scene, rng: Rng) -> np.ndarray:
+    """Typed text sits on a form's rules, and often touches them."""
+    rules, boxes = np.zeros_like(scene.pixels), scene.boxes(rng.uniform(1, 1.9))
+    for first in rng.integers(len(boxes), size=rng.integers(1, 12)):
+        ends = boxes[first : first + rng.integers(1, 14), 2:] + np.array([(5, 0), (-5, 0)])
+        cv2.polylines(rules, (ends * 16).astype(np.int32), False, 255, 1, cv2.LINE_AA, 4)
+    return rules
 
 
 def _pen_marks(scene: Scene, rng: Rng) -> np.ndarray:

@@ -14,15 +14,16 @@ OVERSAMPLING = 1.5
 
 _PHOTOS = {"whole": 46, "far": 14, "no_margin": 22, "tight": 4, "cut": 14}
 _SCANS = {"exact": 57, "whole": 12, "no_margin": 11, "tight": 10, "cut": 10}
+# Standard deviations in degrees, and their shares.
+_PHOTO_SKEWS = {0: 18, 3: 52, 18: 20, 40: 10}
+_SCAN_SKEWS = {0: 56, 1: 19, 5: 18, 35: 7}
 _MARGIN = 0.1
 _ASPECT_STEP = 1.22  # Batches hold one shape, so there are few.
 
 
 def frame(scene: Scene, rng: Rng, modes: dict[str, int] | None = None) -> tuple[Scene, bool]:
     """The framed scene, and whether the frame reaches far beyond the picture that it was given."""
-    spread = (
-        rng.choice([0, 3, 18], p=[0.2, 0.55, 0.25]) if scene.photo else rng.choice([0, 0, 0, 1, 5])
-    )
+    spread = pick(rng, _PHOTO_SKEWS if scene.photo else _SCAN_SKEWS)
     mode = pick(rng, modes or (_PHOTOS if scene.photo else _SCANS))
     if not len(scene.words) and mode in ("no_margin", "tight", "cut", "foot"):
         mode = "exact"
@@ -59,7 +60,7 @@ def _box(scene: Scene, turn: Array, mode: str, rng: Rng) -> Array:
     if mode == "whole":
         return outline + outward * extent.max() * rng.uniform(0.005, 0.14, (2, 2))
     if mode == "far":
-        side = extent.max() * rng.uniform(1.2, 2) * np.array([1, log_uniform(rng, 0.75, 1.9)])
+        side = extent.max() * rng.uniform(1.2, 2.2) * np.array([1, log_uniform(rng, 0.75, 1.9)])
         side = np.maximum(side[::-1], 1.1 * extent)
         start = outline[0] - (side - extent) * rng.uniform(0.15, 0.85, 2)
         return np.array([start, start + side])
@@ -73,9 +74,7 @@ def _box(scene: Scene, turn: Array, mode: str, rng: Rng) -> Array:
         middles = (scene.centres @ turn.T)[:, 1]
         last = rng.choice(middles[middles >= np.quantile(middles, 0.4)])
         room[1, 1] = last + scene.x_height_px * rng.uniform(0.8, 2.2)
-        if (
-            rng.random() < 0.5
-        ):  # Or in the widest gap, which leaves only the sheet's length to go by.
+        if rng.random() < 0.5:  # Or in the widest gap, so that only the sheet's length tells.
             rows = np.sort(middles[middles >= np.median(middles)])
             widest = np.diff(rows, append=rows[-1]).argmax()
             gap = np.ptp(rows[widest : widest + 2])

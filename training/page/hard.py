@@ -7,18 +7,14 @@ import numpy as np
 
 from legibly import degrade
 from legibly.degrade import harmless
-from legibly.degrade.covers import Damage, lay, oval, rectangle, shaded, shape_mask, turned
 from training.chance import Array, Rng, log_uniform, pick, smooth_field
 from training.corpus import Corpus
-from training.page import captures, flats, published
+from training.page import captures, desks, flats, published
 from training.page.figures import Canvas
 from training.page.published import SIDE_PX
 from training.page.scene import Scene
 
-_KINDS = {
-    "columns": 12, "letter": 12, "copy": 16, "real": 10, "clutter": 26, "several": 18,
-    "empty_back": 4,
-}  # fmt: skip
+_KINDS = {"columns": 22, "letter": 16, "copy": 34, "real": 20, "empty_back": 8}
 _CELLS = ("{price}", "~###.##", "~#.##", "~", "(~#)", "{Word}", "{Word} {word}", "^^", "~#######")
 _LONE_LINES = ("{field}: {value}", "{Word} {word} {price}", "{heading}", "{Word} ~### ~### ~###")
 _REAL_SETS = {"invoices": 5, "german-receipts": 5, "old-books": 1}
@@ -29,10 +25,6 @@ def capture(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
     kind = pick(rng, _KINDS)
     if kind == "real" and (scene := published.real_page(corpus, rng, _REAL_SETS)):
         return scene, kind
-    if kind == "clutter":
-        return captures.photo(flats.flat(corpus, rng)[0], rng), kind
-    if kind == "several":
-        return captures.photo_of_several(corpus, rng), kind
     if kind == "empty_back":
         front = _letter(rng) if rng.random() < 0.5 else flats.generated(rng)
         back = harmless.empty_back(front.pixels, rng.uniform(0.1, 0.32), front.x_height_px)
@@ -43,6 +35,15 @@ def capture(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
         scene = _columns(rng) if kind == "columns" else _letter(rng)
     is_photo = kind != "copy" and rng.random() < 0.3
     return (captures.photo if is_photo else captures.scan)(scene, rng), kind
+
+
+def on_a_desk(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
+    """As `capture`, of sheets whose outlines are hard to find."""
+    if rng.random() < 0.25:
+        return captures.photo_of_several(corpus, rng), "several"
+    # The desk will be replaced, and a shadow that ended with the sheet would give it away.
+    scene = captures.photo(flats.flat(corpus, rng)[0], rng, shadows=False)
+    return desks.tilted(scene, rng) if rng.random() < 0.6 else scene, "clutter"
 
 
 def prose(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
@@ -67,7 +68,7 @@ def letter(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
 def with_much_print(corpus: Corpus, rng: Rng) -> Scene:
     """A scan or a photo."""
     while True:
-        kind = pick(rng, {"usual": 50, "hard": 22, "prose": 10, "real": 18})
+        kind = pick(rng, {"usual": 50, "hard": 20, "prose": 12, "real": 18})
         if kind == "real":
             scene = published.real_page(corpus, rng, _REAL_SETS | {"old-books": 3})
         elif kind == "usual":
@@ -75,7 +76,7 @@ def with_much_print(corpus: Corpus, rng: Rng) -> Scene:
             scene = (captures.scan if rng.random() < 0.65 else captures.photo)(scene, rng)
         else:
             scene = (capture if kind == "hard" else prose)(corpus, rng)[0]
-        if scene and len(scene.words) >= 40 and len(scene.sheets or [0]) == 1:
+        if scene and len(scene.words) >= 40:
             return scene
 
 
@@ -138,38 +139,6 @@ def _copied(scene: Scene, rng: Rng) -> Scene:
     toner = smooth_field(rng, pixels.shape, 7) + smooth_field(rng, pixels.shape, 500) / 2 - edge
     pixels[(toner > rng.uniform(0, 2)) & (room > 8)] = 0
     return replace(scene, pixels=pixels)
-
-
-def on_a_cluttered_desk(corpus: Corpus, scene: Scene, rng: Rng) -> Damage:
-    """A desk as light as the paper, with things and cables around the sheet, and at times on it."""
-    shape, size, [outline] = scene.pixels.shape, scene.size, scene.sheets
-    sheet = shape_mask(shape, outline)
-    paper = np.quantile(scene.pixels[sheet > 0][::9], 0.7) if sheet.any() else 200
-    desk = paper * rng.uniform(0.75, 1.05) * (1 + 0.04 * smooth_field(rng, shape, 2))
-    pixels, centre = cv2.convertScaleAbs(desk), outline.mean(axis=0)
-    for _ in range(rng.choice([0, 0, 1, 3])):  # The sheet tops a loose pile.
-        below = turned(outline - centre, rng.normal(0, 4), *rng.normal(centre, size.min() / 50))
-        blank = np.full_like(pixels, min(255, paper * rng.uniform(0.92, 1.02)))
-        pixels = lay(pixels, blank, shape_mask(shape, below), rng.uniform(0.3, 2), rng).pixels
-    pixels = lay(pixels, scene.pixels, sheet, rng.uniform(0.3, 2), rng).pixels
-    words = cv2.dilate((scene.word_numbers(2) > 0) * np.uint8(255), np.ones((25, 25), np.uint8))
-    kept_clear, covered = words * (rng.random() < 0.6), np.zeros_like(pixels)
-    for _ in range(rng.integers(3, 11)):
-        sides = size.min() * np.exp(rng.uniform(-3.6, -0.8, 2))
-        at = rng.normal(centre, size.min() / 4) if sides.min() < 50 else rng.uniform(0, size)
-        outline = (oval if rng.random() < 0.5 else rectangle)(*sides)
-        mask = shape_mask(shape, turned(outline, rng.uniform(0, 180), *at))
-        if not np.any(mask & (kept_clear if sides.min() < 50 else words)):
-            thing = published.photo(corpus, rng, tuple(size.tolist()))
-            thing = cv2.convertScaleAbs(thing, alpha=rng.uniform(0.1, 1))
-            pixels = lay(pixels, thing, mask, rng.uniform(2, 9), rng).pixels
-            covered |= mask
-    cable = np.zeros_like(pixels)
-    path = rng.normal(0, 0.8, (160, 2)).cumsum(axis=0).cumsum(axis=0)
-    path += rng.normal(centre, size / 5) - path[80]
-    cv2.polylines(cable, [path.astype(np.int32)], False, 255, int(rng.integers(2, 8)), cv2.LINE_AA)
-    cable &= ~kept_clear
-    return Damage(shaded(pixels, cable, 0.9), (covered | cable) & sheet)
 
 
 def lone_words(scene: Scene) -> Scene:

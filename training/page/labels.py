@@ -31,6 +31,7 @@ class Losses:
         self.unsure = np.zeros(self.cause.shape, bool)
         """Cells in which an alarm is neither right nor wrong."""
         self.share = 0.0
+        self.kinds: list[str] = []
 
     def cut(self) -> None:
         scene, heights = self.scene, self.scene.heights

@@ -174,7 +174,7 @@ def train_page_network(
         # A batch's statistics depend on its shape, so a trained network keeps the product's ones.
         for layer in network.modules():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                layer.train(not start and step < 0.8 * steps)
+                layer.train(not start and step < 0.65 * steps)
         whole, parts = pages.draw(rng), patches.draw(rng)
         with fast_arithmetic():
             of_whole, of_parts = network.raw(whole["pixels"]), network.raw(parts["pixels"])
@@ -219,12 +219,21 @@ def _cell_losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
     }
 
 
+def _overlap_loss(logits: Tensor, shares: Tensor) -> Tensor:
+    """One less the intersection over union, to which a small sheet matters as much as a large."""
+    truth = shares.nan_to_num()
+    chances = logits.sigmoid() * ~shares.isnan()
+    union = torch.maximum(chances, truth).sum((1, 2))
+    return ((chances - truth).abs().sum((1, 2)) / (union + 100)).mean()
+
+
 def _page_losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
     has_text = batch["direction"].any(1, keepdim=True)
     return {
         "sheet": 4 * soft_loss(out["sheet"], batch["sheet"]),
+        "overlap": 2 * _overlap_loss(out["sheet"], batch["sheet"]),
         "seam": 8 * soft_loss(out["seam"], batch["seam"]),
-        "page_angle": 0.3 * distance_loss(out["page_direction"], batch["direction"], has_text),
+        "page_angle": 0.5 * distance_loss(out["page_direction"], batch["direction"], has_text),
         "share": 2 * soft_loss(out["missing_share"], batch["missing_share"]),
-        "content": 0.6 * class_loss(out["content"], batch["content"]),
+        "content": 0.8 * class_loss(out["content"], batch["content"]),
     }

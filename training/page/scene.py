@@ -82,6 +82,9 @@ class Scene:
     def keeping(self, chosen: np.ndarray) -> Self:
         return replace(self, words=self.words[chosen], light_on_dark=self.light_on_dark[chosen])
 
+    def within_the_frame(self) -> Self:
+        return self.keeping(((self.centres > 0) & (self.centres < self.size)).all(axis=1))
+
     def boxes(self, heights: float = 1) -> Array:
         """Word x 4 x 2, `heights` times as tall as the dense band."""
         start, end, raised = self.words.swapaxes(0, 1)

@@ -70,6 +70,13 @@ def make_any_block(rng: Rng) -> Specimen:
     )
 
 
+def showing_through(rng: Rng, x_height_px: float, lines: int) -> Specimen:
+    """A crop holds little of the paper between the lines, so the reader needs many of these."""
+    page = originals.printed(rng, x_height_px, 2 * lines, pick(rng, {"book": 2, "modern": 1}))
+    _apply(page, "bleed_through", rng.uniform(0.1, 1), rng)
+    return page
+
+
 def captured_block(page: Specimen, scale: float, rng: Rng) -> Specimen:
     keep_block(page, rng)
     _wear(page, rng)

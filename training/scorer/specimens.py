@@ -28,6 +28,7 @@ BLOCKS = {
     "blurred_blocks": lambda _, __, rng: captures.make_blurred_scan(rng, block=True),
     "ruled_blocks": lambda _, __, rng: captures.make_office_copy(rng, True, underlined),
     "condensed_blocks": lambda _, __, rng: captures.make_block(rng, condensed),
+    "bleeding_blocks": lambda _, __, rng: captures.make_block(rng, captures.showing_through),
     "real_blocks": real_pages.make_block,
 }
 PAGES = {
