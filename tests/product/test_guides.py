@@ -6,6 +6,7 @@ import re
 import shlex
 import signal
 import subprocess
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -39,6 +40,12 @@ def run(step):
     return done.stdout
 
 
+@cache
+def ink(file):
+    grey = read_image(file, grey=True)[::2, ::2]
+    return 1 - grey.mean() / grey.max()
+
+
 def rate(command):
     """Two new raters choose the image with more ink, as one with more bleed-through has."""
     server = subprocess.Popen(
@@ -50,17 +57,14 @@ def rate(command):
     try:
         site, join = re.search(r"(http.*)(/join/\S+)", server.stdout.readline()).groups()
         with httpx.Client(base_url=site, trust_env=False, timeout=60) as http:
-
-            def ghost(path):
-                grey = read_image(http.get(path).content, grey=True)[::2, ::2]
-                return 1 - grey.mean() / grey.max()
-
             for rater in "ab":
                 name = {"name": f"{rater}{server.pid}"}
                 api = f"/api/rater/{http.post(f'/api{join}', json=name).json()['token']}"
                 pair = http.post(f"{api}/next").json()["pair"]
                 for _ in range(25):
-                    choice = max(("left", "right"), key=lambda side: ghost(pair[side]))
+                    choice = max(
+                        ("left", "right"), key=lambda side: ink(http.get(pair[side]).content)
+                    )
                     answer = {"pair": pair["id"], "choice": choice}
                     pair = http.post(f"{api}/answers", json=answer).json()["pair"]
     finally:

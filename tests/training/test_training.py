@@ -7,7 +7,6 @@ import sys
 
 import numpy as np
 import pytest
-import torch
 from made_pages import document
 from matplotlib.figure import Figure
 
@@ -15,14 +14,10 @@ from legibly.image import encode
 from legibly.networks.crops import COLUMNS, ROWS
 from legibly.networks.page import CAUSES
 from legibly.networks.runtime import run
-from training.__main__ import SHIPPED
 from training.corpus import Corpus
-from training.loop import load_weights
 from training.page import published
 from training.page.labels import MAPS, Losses, maps
-from training.page.network import PageNetwork
 from training.page.scene import Scene, as_words
-from training.scorer.reader import Reader
 
 
 @pytest.fixture
@@ -54,9 +49,17 @@ def test_one_command_builds_a_model_that_the_product_runs(corpus, examples, cli)
     assert (row["model"], row["error"]) == (version, None)
 
 
-@pytest.mark.parametrize(("make", "name"), [(PageNetwork, "page"), (Reader, "reader")])
-def test_training_can_go_on_from_the_shipped_weights(make, name):
-    load_weights(network := make().eval(), SHIPPED / f"{name}.onnx")
+@pytest.mark.parametrize("name", ["page", "reader"])
+def test_training_can_go_on_from_the_shipped_weights(name):
+    import torch  # It takes seconds, which every worker would spend while collecting.
+
+    from training.__main__ import SHIPPED
+    from training.loop import load_weights
+    from training.page.network import PageNetwork
+    from training.scorer.reader import Reader
+
+    network = {"page": PageNetwork, "reader": Reader}[name]().eval()
+    load_weights(network, SHIPPED / f"{name}.onnx")
     rng = np.random.default_rng(0)
     inputs = {
         "page": {"pixels": rng.uniform(0, 255, (1, 1, 96, 64))},

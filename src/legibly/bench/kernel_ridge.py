@@ -35,7 +35,8 @@ class KernelRidge:
         for gamma in (0,) if self.linear else _GAMMAS:
             values, vectors = np.linalg.eigh(self._kernel(self._points, gamma))
             for penalty in _PENALTIES:
-                root = vectors / np.sqrt(values.clip(min=0) + penalty)
+                scales = np.sqrt(values.clip(min=0) + penalty)
+                root = vectors / scales
                 weights = root @ (centred @ root)
                 error = float(np.sum(left_out_errors(root, weights, documents) ** 2))
                 trials.append((error, gamma, penalty, weights))

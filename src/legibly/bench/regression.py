@@ -75,7 +75,8 @@ def fit_figures(figures: Vector, truth: Vector, builtin: int, left_out: list[Vec
 
 def of_visible(truth: Vector, hidden: Vector) -> Vector:
     """The score that gives `truth` once the hidden share of the text is taken off."""
-    return np.asarray(truth / (1 - hidden).clip(min=0.01)).clip(0, 1)
+    shown = (1 - hidden).clip(min=0.01)
+    return np.asarray(truth / shown).clip(0, 1)
 
 
 def fit_head(

@@ -104,7 +104,8 @@ def cross_validate(
     usable = np.array(sorted(extracted), int)
     for fold in np.unique(folds[usable]):
         held = usable[folds[usable] == fold]
-        outcome = attempt(train, usable[folds[usable] != fold])
+        others = usable[folds[usable] != fold]
+        outcome = attempt(train, others)
         if not outcome.error:
             outcome = attempt(predict, outcome.value, held)
         if outcome.error:

@@ -1,5 +1,6 @@
 """A Fanuc arm as the positioner: its settings, its limits, and the moves that a plan needs."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -203,5 +204,5 @@ class Arm:
 
 def _has_arrived(place: Sequence[float], move: Move) -> bool:
     wanted = Rotation.from_euler("xyz", move.target[3:], degrees=True)
-    off_mm = np.linalg.norm(np.subtract(place[:3], move.target[:3]))
+    off_mm = math.dist(place[:3], move.target[:3])
     return bool(off_mm <= _ARRIVED_MM) and _turn_deg(place, wanted) <= _ARRIVED_DEG

@@ -37,7 +37,7 @@ def diffuse(page: ArrayLike, verso: ArrayLike, diffusion: ArrayLike) -> NDArray[
     u, s = np.asarray(page, float), np.asarray(verso, float)
     rate = TIME_STEP * np.asarray(diffusion) / (1 + (s / SIGMA_INK) ** 2)
     for _ in range(STEPS):
-        gap = np.minimum(s - u, 0)
+        gap = (s - u).clip(max=0)
         u = u + rate * gap / (1 + (gap / SIGMA_B) ** 2)
     return u
 

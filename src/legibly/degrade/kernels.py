@@ -24,7 +24,8 @@ def shake_path(length_px: float, rng: np.random.Generator) -> Field:
     turn = rng.choice([-1, 1]) * rng.uniform(2, 4.5)
     heading = rng.uniform(0, 2 * np.pi) + turn * time + rng.normal(0, 0.15, 48).cumsum()
     speed = 1 + 0.6 * np.sin(rng.uniform(3, 9) * time + rng.uniform(0, 2 * np.pi))
-    path = (speed * np.stack([np.cos(heading), np.sin(heading)])).cumsum(axis=1).T
+    direction = np.stack([np.cos(heading), np.sin(heading)])
+    path = (speed * direction).cumsum(axis=1).T
     return np.asarray(path * length_px / np.sqrt(12 * path.var(axis=0).sum()), np.float32)
 
 

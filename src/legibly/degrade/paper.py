@@ -82,7 +82,8 @@ def fax(
     dots = scanned + 14 * rng.standard_normal((rows, columns), np.float32) > 175
     slipped = rng.random(rows) < 0.08
     dots[slipped] = np.roll(dots[slipped], 1, axis=1)
-    received = np.maximum.accumulate(np.arange(rows) * (rng.random(rows) >= lost_rows))
+    arrives = rng.random(rows) >= lost_rows
+    received = np.maximum.accumulate(np.arange(rows) * arrives)
     printed = dots[received].astype(np.uint8) * 255
     enlarged = cv2.resize(printed, (width, height), interpolation=cv2.INTER_NEAREST_EXACT)
     return per_channel(cast(Pixels, enlarged), pixels)

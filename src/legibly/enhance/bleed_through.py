@@ -73,7 +73,8 @@ def without_bleed_through(ink: Plane, flat: Flat, is_empty_back: bool) -> Plane 
     fall = cv2.morphologyEx(smooth, cv2.MORPH_GRADIENT, _disc(flat.text_px / 20))
     steepness = cv2.divide(cv2.dilate(fall, stroke), depth, scale=255)
     is_sharp = steepness > _STEEPER * np.median(steepness[is_faint])
-    is_front = (smooth > deepest) | (is_sharp & (smooth > np.maximum(depth // 2, 2 * _FAINTEST)))
+    is_dark = smooth > np.maximum(depth // 2, 2 * _FAINTEST)
+    is_front = (smooth > deepest) | (is_sharp & is_dark)
     faint, not_deep = (
         np.asarray(over_paper * (cv2.dilate(each.view(np.uint8), rim) == 0))
         for each in (is_front, smooth > ceiling)

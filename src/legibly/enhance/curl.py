@@ -95,7 +95,8 @@ def _ink(grey: Plane) -> Floats:
     """Darkness from 0 to about 1, with faint words as strong as bold ones."""
     ink = find_ink(grey, _TEXT_PX + 3, _DIMMEST_PAPER)
     peak = cv2.blur(cv2.dilate(ink, np.ones((2 * _TEXT_PX,) * 2, np.uint8)), (9, 9))
-    return np.asarray(ink / (peak + np.float32(25)))
+    full = peak + np.float32(25)
+    return np.asarray(ink / full)
 
 
 def _fit(ink: Floats, trust: Floats) -> Floats:

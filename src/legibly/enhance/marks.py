@@ -38,7 +38,8 @@ class Marks:
         lightest = cv2.erode(_points(ink), np.ones((2, 1), np.uint8))[::2, ::2]
         grain = cv2.resize(cv2.medianBlur(np.ascontiguousarray(lightest), 7), depth.shape[::-1])
         turning = 255 * np.sqrt(_points(cv2.cornerMinEigenVal(ink, window_px(0.75))).clip(0))
-        is_clear = depth > np.maximum(_OVER_GRAIN * grain.astype(np.float32), faintest)
+        over_grain = _OVER_GRAIN * grain.astype(np.float32)
+        is_clear = (depth > over_grain) & (depth > faintest)
         is_mark = is_clear & (turning > _LEAST_TURNING * depth) & (_points(within) > 0)
         return cls(depth * _in_company(is_mark))
 

@@ -38,7 +38,8 @@ class Mesh:
             return cls(size[0], size[1], to_source(spread(*shape)).round(1) + 0.0)
 
         def errors(shape: tuple[int, int]) -> Floats:
-            return np.asarray(np.abs(mesh(shape).to_source(probes) - truth))
+            misses = mesh(shape).to_source(probes) - truth
+            return np.asarray(np.abs(misses))
 
         probes = spread(_PROBES, _PROBES)
         truth, shape = to_source(probes), (2, 2)

@@ -88,7 +88,8 @@ def _spread(light: Plane, is_paper: Plane) -> Plane:
     known = cv2.merge([is_paper.astype(np.float32)] * (light.size // is_paper.size))
     window = (window_px(2 * _SPREAD * COARSE),) * 2
     # Far from any such paper, the 1 lets the usual brightness take over.
-    excess = np.asarray(known * (light - usual), np.float32)
+    excess = light - usual
+    excess = (known * excess).astype(np.float32)
     change: Plane = cv2.blur(excess, window) / (cv2.blur(known, window) + 1)
     return np.asarray((usual + cv2.blur(change, window)).clip(1, 255), np.uint8)
 

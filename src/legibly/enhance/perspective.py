@@ -26,7 +26,8 @@ def rectify(text: Segments, sides: Floats, turned: Floats, frame: Floats) -> Flo
     level = np.array([[1, 0, 0], [-slope, 1, 0], [fan, 0, 1]]) @ turned
 
     edges = project(level, sides)[..., ::-1]
-    run, rise = np.abs(edges[:, 1] - edges[:, 0]).T
+    along = edges[:, 1] - edges[:, 0]
+    run, rise = np.abs(along).T
     upright = rise < 0.6 * run
     left = edges[:, 0, 1] < 0
     lines = project(level, lines)
@@ -46,8 +47,10 @@ def unsqueeze(homography: Floats, size: Floats) -> Floats:
     """Undo the foreshortening of a tilted sheet, seen in an image of `size` by a phone's lens."""
     focal_px = 0.7 * np.hypot(*size)
     axes = np.linalg.inv(homography)[:, :2]
-    centred = axes[:2] - np.outer(size / 2, axes[2])
-    rays = np.vstack([centred, focal_px * axes[2]])
+    centre, depths = size / 2, axes[2]
+    offsets = np.outer(centre, depths)
+    centred = axes[:2] - offsets
+    rays = np.vstack([centred, focal_px * depths])
     wide, tall = np.linalg.norm(rays, axis=0)
     stretch = np.sqrt(np.clip(wide / tall, 0.7, 1.4))
     return np.asarray(np.diag([stretch, 1 / stretch, 1]) @ homography)
@@ -74,7 +77,8 @@ def _margins(lines: Floats, text: Segments, prior: tuple[float, float]) -> tuple
     """The slope and fan of the verticals: `prior`, unless line ends clearly stack otherwise."""
     height, size = np.median(text.height), np.abs(lines).max()
     lines = np.take_along_axis(lines, lines[..., :1].argsort(axis=1), axis=1)[:600]
-    gaps = np.abs(lines[:, None, 0] - lines[None, :, 1])
+    starts, ends = lines[:, None, 0], lines[None, :, 1]
+    gaps = np.abs(starts - ends)
     joined = (gaps[..., 0] < 2.5 * height) & (gaps[..., 1] < height)
     np.fill_diagonal(joined, False)
     trials = np.meshgrid(np.linspace(-0.3, 0.3, 61), np.linspace(-0.24, 0.24, 25) / size)
@@ -91,7 +95,8 @@ def _margins(lines: Floats, text: Segments, prior: tuple[float, float]) -> tuple
             counts = np.bincount(cells, minlength=width * len(bins)).reshape(-1, width)
             stacking += (counts * (counts - 1)).sum(axis=1)
     # Among so many trials, a few ragged ends stack by chance. A steep one must do all the better.
-    merit = stacking * (1 - 0.5 * np.abs(slope[:, 0]) - size * np.abs(fan[:, 0]))
+    sloping, fanning = np.abs(slope[:, 0]), np.abs(fan[:, 0])
+    merit = stacking * (1 - 0.5 * sloping - size * fanning)
     best = np.argmax(merit)
     if merit[best] < (1.3 if any(prior) else 1.1) * merit[-1] + 24:
         return prior

@@ -91,7 +91,8 @@ def _is_a_box(rim: Plane) -> bool:
 
 def _along(rim: Plane, cells: Floats) -> Floats:
     """Whether each point of a contour has one of `cells` beside it."""
-    return np.asarray(cv2.dilate(cells.view(np.uint8), _window(1.3))[*rim[:, 0].T[::-1]])
+    near, (x, y) = cv2.dilate(cells.view(np.uint8), _window(1.3)), rim[:, 0].T
+    return np.asarray(near[y, x])
 
 
 def _tint(colours: Plane, is_paper: Floats) -> Floats:

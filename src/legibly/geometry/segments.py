@@ -70,8 +70,9 @@ class Segments:
     def corners(self, margin: float = 0.0) -> Floats:
         """Each piece's box, N x 4 x 2, grown on every side by `margin` of its height."""
         along = self.direction * (self.length / 2 + margin * self.height)[:, None]
-        downward, reach = self.direction[:, ::-1] * [-1, 1], (0.5 + margin) * self.height
-        across = downward * reach[:, None]
+        downward, heights = self.direction[:, ::-1] * [-1, 1], self.height[:, None]
+        reach = (0.5 + margin) * heights
+        across = downward * reach
         offsets = np.stack([-along - across, along - across, along + across, across - along], 1)
         return np.asarray(self.centre[:, None] + offsets)
 

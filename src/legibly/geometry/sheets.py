@@ -45,7 +45,9 @@ def find_sheets(maps: PageMaps) -> list[Sheet]:
         ):
             continue
         # A contour runs through the centres of the outermost pixels, half a pixel inside the edge.
-        points = rim[:, 0] + 0.5 * np.sign(rim[:, 0] - rim[:, 0].mean(axis=0))
+        points = rim[:, 0]
+        outward = np.sign(points - points.mean(axis=0))
+        points = points + 0.5 * outward
         points = ((points + 0.5) * maps.cell / _FINENESS - 0.5).astype(np.float32)
         hull = cv2.convexHull(points)[:, 0]
         sheets.append(Sheet(hull.astype(float), _corners(points, hull)))

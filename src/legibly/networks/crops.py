@@ -79,13 +79,15 @@ class Pyramid:
 def cut(page: Pyramid, places: Places) -> tuple[Pixels, Places]:
     """Crops (N x ROWS x COLUMNS, dark on light) of the line nearest each place, and where it is."""
     windows = np.empty((len(places), ROWS + 2 * _SEARCHED_ROWS, COLUMNS), np.uint8)
-    steps = places.direction * (places.height / TEXT_PX)[:, None]
+    scales = places.height[:, None] / TEXT_PX
+    steps = places.direction * scales
     for window, centre, step in zip(windows, places.centre.tolist(), steps.tolist(), strict=True):
         window[:] = level_window(page, centre, step, window.shape)
     # Strokes change along a row. Rules and the edges of bars do not.
     strokes = np.abs(np.diff(windows[:, :, 8:-8:2].astype(np.int16))).sum(axis=2, dtype=np.float32)
     tops = ((strokes + 1) @ _BANDS).argmax(axis=1)
-    crops = windows[np.arange(len(places))[:, None], tops[:, None] + np.arange(ROWS)]
+    numbers, rows = np.arange(len(places))[:, None], np.add.outer(tops, np.arange(ROWS))
+    crops = windows[numbers, rows]
     crops[places.light_on_dark] ^= 255
     downward = steps[:, ::-1] * [-1, 1]
     return crops, replace(places, centre=places.centre + downward * _OFFSETS[tops, None])

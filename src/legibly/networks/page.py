@@ -136,7 +136,8 @@ def _with_other_views(first: dict[str, Floats], pixels: Pixels) -> dict[str, Flo
         out = run("page", pixels=np.flip(pixels, axes)[None, None])
         views.append({name: np.flip(out[name], axes) for name in (*_AVERAGED, "missing")})
     chances = np.clip([view["missing"] for view in views], 1e-4, 1 - 1e-4)
-    odds = np.exp(np.log(chances / (1 - chances)).mean(axis=0))
+    each_odds = chances / (1 - chances)
+    odds = np.exp(np.log(each_odds).mean(axis=0))
     means = {name: np.mean([view[name] for view in views], axis=0) for name in _AVERAGED}
     return means | {"missing": odds / (1 + odds)}
 
@@ -152,8 +153,9 @@ def _look_closer_at_sheets(page: Pyramid, maps: dict[str, Floats]) -> None:
     start = np.maximum([top - height // 3, left - width // 3], 0)
     stop = np.minimum([top + height + height // 3, left + width + width // 3], sheet.shape)
     source, _ = page.at_least(2 * CELL_PX * len(sheet) / len(page.grey))
-    near, far = np.rint(np.array([start, stop]) * source.shape / sheet.shape).astype(int)
-    part = np.ascontiguousarray(source[near[0] : far[0], near[1] : far[1]])
+    ends = np.rint(np.array([start, stop]) * source.shape / sheet.shape).astype(int)
+    rows, columns = (slice(*each) for each in ends.T)
+    part = source[rows, columns].copy()
     closer = run("page", pixels=reduced(Pyramid(part))[None, None])
     for name in ("sheet", "seam"):
         window = maps[name][start[0] : stop[0], start[1] : stop[1]]

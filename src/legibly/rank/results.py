@@ -134,7 +134,8 @@ class Results:
         # Files often come sorted by level, so their order must not be what breaks a tie.
         images = np.random.default_rng(self.settings.seed).permutation(np.flatnonzero(self._active))
         images = images[np.lexsort((-score[images], ~placed[images]))][start:stop]
-        low, high = np.where(np.isnan(ends[:, images]), None, ends[:, images])  # type: ignore[call-overload]
+        ends = ends[:, images]
+        low, high = np.where(np.isnan(ends), None, ends)  # type: ignore[call-overload]
         support = answers[images], self._provisional[images], placed[images]
         columns = images, score[images], low, high, *support
         rows = zip(*(column.tolist() for column in columns), strict=True)

@@ -122,11 +122,13 @@ class Calibration:
     ) -> Floats:
         """One for each row of `features`, or for each `gain` in log-odds."""
         weighed = sum(weight * figures[name] for name, weight in self.weights.items())
-        named = share(np.asarray(self.intercept + weighed + gain)) * (1 - hidden)
+        linear, shown = np.asarray(self.intercept + weighed + gain), 1 - hidden
+        named = share(linear) * shown
         if self.head is None:
             return named
         intercept, slope = self.head.start
-        start = share(intercept + slope * figures[self.engine] + gain) * (1 - hidden)
+        linear = intercept + slope * figures[self.engine] + gain
+        start = share(linear) * shown
         inner = start + self.head.correction(features)
         return np.asarray(named + self.head.weight * (inner - named)).clip(0, 1)
 

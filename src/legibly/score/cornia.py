@@ -29,7 +29,8 @@ def sample_patches(image: Pixels, count: int) -> Patches:
     windows = sliding_window_view(to_grey(image), (_SIDE, _SIDE))
     rows, columns = np.random.default_rng(0).integers(windows.shape[:2], size=(count, 2)).T
     patches = windows[rows, columns].reshape(count, -1)
-    return np.asarray(patches[patches.var(axis=1, dtype=np.float32) > _NOISE_VARIANCE])
+    variances = patches.var(axis=1, dtype=np.float32)
+    return np.asarray(patches[variances > _NOISE_VARIANCE])
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,7 @@ def crop_measures(
     ink, middle, paper = (
         ordered[:, round(share * band.shape[1])].astype(float) for share in (0.02, 0.5, 0.88)
     )
-    contrast = np.maximum(paper - ink, 1)
+    contrast = (paper - ink).clip(min=1)
     threshold = np.where(places.light_on_dark, 255 - page.threshold, page.threshold)
     turn_deg = places.angle_deg - whole.angle_deg
     speckle = page.mean_around(page.speckle & ~page.text, places.centre, 20 * whole.height_px)

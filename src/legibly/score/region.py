@@ -38,12 +38,14 @@ def outline_of(region: Region, corners: ArrayLike | None, size: Floats, angle_de
 
     `corners` are the sheet's, or None if it fills the picture.
     """
-    sheet = np.array(_SQUARE * size if corners is None else corners, np.float32)
+    whole = _SQUARE * size
+    sheet = np.array(whole if corners is None else corners, np.float32)
     # The upright sheet's top is the side that runs most nearly as its text does.
     sides, angle = np.roll(sheet, -1, axis=0) - sheet, np.radians(angle_deg)
     first = np.argmax(sides @ [np.cos(angle), np.sin(angle)] / np.hypot(*sides.T))
     view = cv2.getPerspectiveTransform(_SQUARE, np.roll(sheet, -first, axis=0))
-    return project(view, np.array(region[:2]) + _SQUARE * np.subtract(region[2:], region[:2]))
+    start, stop = np.reshape(region, (2, 2))
+    return project(view, start + _SQUARE * (stop - start))
 
 
 def cells_of(region: Region, seen: Analysis) -> Mask:

@@ -85,7 +85,8 @@ def _tone_curve(contrast: float) -> Field:
     """sRGB's curve (to within 4 levels), then an S-curve."""
     level = np.sqrt(np.linspace(0, 1, 65536, dtype=np.float32) + 0.0005)
     level = (1.227 - 0.2 * level) * level - 0.0272
-    return np.asarray(level * (255 - 255 * contrast + level * contrast * (765 - 510 * level)))
+    steepened = level * contrast * (765 - 510 * level)
+    return np.asarray(level * (255 - 255 * contrast + steepened))
 
 
 def _tone(linear: Field, contrast: float) -> Field:

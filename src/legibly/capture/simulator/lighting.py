@@ -33,7 +33,8 @@ def illuminate(
     upright = 1 / np.sqrt(1 + slope_x**2 + slope_y**2)
     normal = -slope_x * upright, -slope_y * upright, upright
     to_lamp, strength = _toward(light.position_mm, x, y, height)
-    on_paper = strength * np.maximum(_dot(normal, to_lamp), 0)
+    facing = np.maximum(_dot(normal, to_lamp), 0)
+    on_paper = strength * facing
     to_lamp_from_desk, strength = _toward(light.position_mm, *view.on_desk_mm, np.zeros_like(x))
     on_desk = strength * to_lamp_from_desk[2]
     if light.shadow != "none":
@@ -61,7 +62,8 @@ def illuminate(
         to_eye, _ = _toward((eye_x, eye_y, -eye_z), x, y, height)
         halfway = tuple(a + b for a, b in zip(to_eye, to_lamp, strict=True))
         mirrored = _dot(normal, halfway) / np.sqrt(_dot(halfway, halfway))
-        glare = np.exp(np.maximum(150 * (mirrored - 1), -20)) * np.minimum(on_paper, 1)
+        exponent = np.maximum(150 * (mirrored - 1), -20)
+        glare = np.exp(exponent) * on_paper.clip(max=1)
         veil += cv2.merge([glare * (paper.gloss * camera.exposure * c) for c in light.colour])
     return Radiance(white * (gain * (1 - paper.ink_reflectance)), veil, desk * gain + flare)
 

@@ -110,5 +110,6 @@ def _descriptors(patches: Floats) -> Floats:
     """Each bit compares two samples near the point, as in BRIEF."""
     above, upper, lower, below = patches.swapaxes(0, 1)
     changes = np.diff(upper + lower), upper - lower, np.diff(above[:, ::4]), np.diff(below[:, ::3])
-    bits = np.hstack(changes) > _DEAD_ZONE * patches.max(axis=(1, 2))[:, None]
+    strongest = patches.max(axis=(1, 2))[:, None]
+    bits = np.hstack(changes) > _DEAD_ZONE * strongest
     return np.ascontiguousarray(np.packbits(bits, axis=1)).view(np.uint32).ravel()

@@ -47,7 +47,8 @@ def assess(votes: Votes, estimate: Estimate, active: NDArray[np.bool_], target: 
     variance = estimate.variance[active]
     total = estimate.mean[active].var() + variance.mean()
     reliability = trust * model_reliability(estimate, active) if len(checks) >= MIN_CHECKS else None
-    attention = np.mean(estimate.reliability[votes["rater"]] ** 2) if len(votes) else 1
+    by_vote = estimate.reliability[votes["rater"]]
+    attention = np.mean(by_vote**2) if len(votes) else 1
     needed = _precision_needed(variance, (1 - target) * total) / (2 * _INFORMATION * attention)
     missing = missing_answers(votes, active)
     left: int | None = max(int(missing.max()), int(missing.sum()) // 2)
