@@ -74,7 +74,7 @@ def test_blurred_then_binarised(page):
     assert legibly.assess(binary).verdict != "accept"
 
 
-@pytest.mark.parametrize("fault", ["blur", known_miss("glare")])
+@pytest.mark.parametrize("fault", ["blur", "glare"])
 def test_half_a_page_spoilt_scores_between_and_the_map_shows_where(page, fault):
     half = page.copy()
     if fault == "blur":
