@@ -69,6 +69,19 @@ def test_motion_along_one_axis(page, angle):
     assert (result.verdict, kinds(result)[0]) == ("recapture", "motion_blur")
 
 
+@pytest.mark.parametrize(
+    ("name", "kind"),
+    [
+        known_miss("bleed-through.jpg", "bleed_through"),
+        ("motion-blur.jpg", "motion_blur"),
+        ("out-of-focus.jpg", "focus_blur"),
+        ("shadow-photo.jpg", "shadow"),
+    ],
+)
+def test_each_example_names_its_fault(examples, name, kind):
+    assert kind in kinds(legibly.assess(examples / name))
+
+
 def test_blurred_then_binarised(page):
     _, binary = cv2.threshold(degrade.focus_blur(page, X_HEIGHT), 0, 255, cv2.THRESH_OTSU)
     assert legibly.assess(binary).verdict != "accept"

@@ -15,7 +15,7 @@ from legibly.networks.crops import COLUMNS, ROWS
 from legibly.networks.page import CAUSES
 from legibly.networks.runtime import run
 from training.corpus import Corpus
-from training.page import published
+from training.page import desks, published
 from training.page.labels import MAPS, Losses, maps
 from training.page.scene import Scene, as_words
 
@@ -77,6 +77,15 @@ def test_a_pdfs_words_lie_on_its_ink(corpus):
     assert len(scene.words) >= 5
     assert words[ink].mean() > 0.9
     assert ink[words].mean() > 0.1
+
+
+def test_words_stay_on_their_ink_when_the_sheet_is_tilted(corpus):
+    rng = np.random.default_rng(0)
+    flat = published.pdf_page(corpus, rng)
+    scene = desks.tilted(flat, rng)
+    ink = scene.pixels < 128
+    assert (scene.word_numbers(1.4) > 0)[ink].mean() > 0.9
+    assert (flat.word_numbers(1.4) > 0)[ink].mean() < 0.5
 
 
 def test_only_the_words_under_a_cover_or_beyond_the_frame_are_lost():
