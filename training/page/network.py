@@ -171,10 +171,10 @@ def train_page_network(
     network = PageNetwork()
 
     def losses(step: int, rng: Rng) -> dict[str, Tensor]:
-        # A batch's statistics depend on its shape, so a trained network keeps the product's ones.
+        # The statistics of a few pages of one shape are noisy, so they are soon held fixed.
         for layer in network.modules():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                layer.train(not start and step < 0.65 * steps)
+                layer.train(not start and step < 0.02 * steps)
         whole, parts = pages.draw(rng), patches.draw(rng)
         with fast_arithmetic():
             of_whole, of_parts = network.raw(whole["pixels"]), network.raw(parts["pixels"])
@@ -182,7 +182,7 @@ def train_page_network(
         cells = {name: (x + near[name]) / 2 for name, x in _cell_losses(of_whole, whole).items()}
         return cells | _page_losses(of_whole, whole)
 
-    train(network, losses, checkpoint, steps, 8e-4 if start else 4e-3, seed, start)
+    train(network, losses, checkpoint, steps, 8e-4 if start else 2e-3, seed, start)
     return network
 
 
@@ -205,9 +205,9 @@ def _cell_losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
     return {
         "text": 1.5 * soft_loss(out["text"], batch["text"])
         + 0.15 * soft_loss(out["text"], batch["text"], on_text),
-        "height": distance_loss(out["log_height"], batch["log_height"], on_text),
+        "height": 2.5 * distance_loss(out["log_height"], batch["log_height"], on_text),
         # Most lines are level. An absolute error would hold the sine at that median.
-        "angle": 4 * squared_loss(out["direction"], direction, on_text[:, None]),
+        "angle": 12 * squared_loss(out["direction"], direction, on_text[:, None]),
         "inverse": 0.5 * soft_loss(out["light_on_dark"], batch["light_on_dark"], on_text),
         # Finding a fault at all, on the text or not, is far easier to learn, and leads the way.
         "fault": 5 * soft_loss(out["fault"], batch["fault"])
@@ -230,8 +230,9 @@ def _overlap_loss(logits: Tensor, shares: Tensor) -> Tensor:
 def _page_losses(out: dict[str, Tensor], batch: Batch) -> dict[str, Tensor]:
     has_text = batch["direction"].any(1, keepdim=True)
     return {
-        "sheet": 4 * soft_loss(out["sheet"], batch["sheet"]),
-        "overlap": 2 * _overlap_loss(out["sheet"], batch["sheet"]),
+        # Its gradient swings from batch to batch. With more weight, it drowns the lines' direction.
+        "sheet": 1.2 * soft_loss(out["sheet"], batch["sheet"]),
+        "overlap": 3 * _overlap_loss(out["sheet"], batch["sheet"]),
         "seam": 8 * soft_loss(out["seam"], batch["seam"]),
         "page_angle": 0.5 * distance_loss(out["page_direction"], batch["direction"], has_text),
         "share": 2 * soft_loss(out["missing_share"], batch["missing_share"]),
