@@ -15,6 +15,7 @@ from legibly.degrade.covers import (
     turned,
 )
 from legibly.degrade.damage import frame_of
+from legibly.geometry.warp import project
 from legibly.image import Pixels
 from training.chance import Array, Rng, log_uniform, pick, smooth_field
 from training.corpus import Corpus
@@ -31,9 +32,7 @@ def tilted(scene: Scene, rng: Rng) -> Scene:
     move = cv2.getPerspectiveTransform(corners, np.float32(seen))
     size = scene.size.tolist()
     pixels = cv2.warpPerspective(scene.pixels, move, size, borderMode=cv2.BORDER_REPLICATE)
-    return scene.moved(
-        pixels, lambda at: cv2.perspectiveTransform(at.reshape(-1, 1, 2), move).reshape(at.shape)
-    )
+    return scene.moved(pixels, lambda points: project(move, points))
 
 
 def cluttered(corpus: Corpus, scene: Scene, rng: Rng) -> Damage:
