@@ -14,7 +14,7 @@ from training.corpus import Corpus
 from training.page import flats, published
 from training.page.pictures import picture
 from training.page.scene import Scene
-from training.scorer.captures import random_scene
+from training.scorer.devices import random_scene
 
 _REAL_SETS = {"invoices": 12, "german-receipts": 2, "old-books": 3, "handwriting": 3}
 _FRAME_PX, _MARGINS_MM = 1080, 104
