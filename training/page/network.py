@@ -75,8 +75,9 @@ class Gaps(nn.Module):
         nn.init.zeros_(self.mix.weight)
         nn.init.zeros_(self.mix.bias)
 
-    def forward(self, detail: Tensor) -> Tensor:
-        ink = functional.avg_pool2d((-detail).relu(), (2 * CELL_PX, 1), ceil_mode=True)
+    def forward(self, cell_ink: Tensor) -> Tensor:
+        """From the mean ink in each column of pixels, for each row of cells."""
+        ink = functional.avg_pool2d(cell_ink, (2, 1), ceil_mode=True)
         columns = torch.cat(
             [functional.avg_pool2d(ink, (n, 1), 1, (n // 2, 0)) for n in _COLUMN_LENGTHS], 1
         )
@@ -86,7 +87,7 @@ class Gaps(nn.Module):
         cells = functional.interpolate(
             self.mix(torch.cat([gap, 8 * gap**6], 1)), scale_factor=(2, 1)
         )
-        return cells[:, :, : detail.shape[2] // CELL_PX]
+        return cells[:, :, : cell_ink.shape[2]]
 
 
 class PageNetwork(nn.Module):
@@ -120,12 +121,15 @@ class PageNetwork(nn.Module):
 
     def _cells(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """The features of each cell's detail and gaps, and its grey level."""
+        # Means over an axis of their own take a fraction of the time that pooling does.
+        rows = pixels.reshape(pixels.shape[0], 1, -1, CELL_PX, pixels.shape[3])
+        tone = functional.avg_pool2d(rows.mean(3), (1, CELL_PX))
+        ground = functional.interpolate(tone, scale_factor=(1, CELL_PX))[:, :, :, None]
         # Faint print in a shadow should stand out as much as black print on white.
-        tone = functional.avg_pool2d(pixels, CELL_PX)
-        ground = functional.interpolate(tone, scale_factor=CELL_PX)
-        detail = pixels - ground
-        detail /= detail.abs().add_(ground, alpha=0.12).add_(4)
-        return self.stem(3 * detail), self.gaps(detail), tone
+        detail = rows - ground
+        detail /= detail.abs().add_(0.12 * ground + 4)
+        ink = -detail.clamp(max=0).mean(3)
+        return self.stem(3 * detail.reshape(pixels.shape)), self.gaps(ink), tone
 
     def raw(self, pixels: Tensor) -> dict[str, Tensor]:
         """Logits, from page x 1 x rows x columns of grey levels."""
@@ -157,7 +161,8 @@ class PageNetwork(nn.Module):
         out["height"] = out.pop("log_height").clamp(0, 5.5).exp()
         shares = "sheet", "seam", "text", "light_on_dark", "missing", "missing_share"
         out |= {name: out[name].sigmoid() for name in shares}
-        return out | {name: out[name].softmax(1) for name in ("causes", "content")}
+        odds = out["causes"].clamp(-40, 40).exp()  # ONNX Runtime's softmax of a map is slow.
+        return out | {"causes": odds / odds.sum(1, True), "content": out["content"].softmax(1)}
 
     def onnx(self) -> bytes:
         axes = {"pixels": {2: "rows", 3: "columns"}}
