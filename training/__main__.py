@@ -25,7 +25,7 @@ from training.scorer.reader import train_reader
 GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
-STEPS = {"page": 24_000, "reader": 24_000, "heads": 2500}
+STEPS = {"page": 48_000, "reader": 24_000, "heads": 2500}
 BATCH = {"page": 8, "patches": 40, "reader": 96}
 SCENE_CHUNKS = {
     "scenes": (scenes.examples, 72),

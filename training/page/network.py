@@ -179,7 +179,7 @@ def train_page_network(
         # The statistics of a few pages of one shape are noisy, so they are soon held fixed.
         for layer in network.modules():
             if isinstance(layer, nn.BatchNorm1d | nn.BatchNorm2d):
-                layer.train(not start and step < 0.02 * steps)
+                layer.train(not start and step < 0.01 * steps)
         whole, parts = pages.draw(rng), patches.draw(rng)
         with fast_arithmetic():
             of_whole, of_parts = network.raw(whole["pixels"]), network.raw(parts["pixels"])
