@@ -25,6 +25,7 @@ from training.scorer.reader import train_reader
 GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
+SMALLEST_SIZE = 0.0002
 STEPS = {"page": 48_000, "reader": 24_000, "heads": 2500}
 BATCH = {"page": 8, "patches": 40, "reader": 96}
 SCENE_CHUNKS = {
@@ -149,8 +150,8 @@ def main() -> None:
     add("--seed", type=int, default=0)
     add("--jobs", type=int, help="processes and threads; default: one a core")
     options = parser.parse_args()
-    if not options.size > 0:
-        parser.error("--size must be above 0")
+    if not options.size >= SMALLEST_SIZE:
+        parser.error(f"--size must be at least {SMALLEST_SIZE}, or some labels have no example")
     if not options.packages.is_dir():
         parser.error(f"--packages: {options.packages} is no folder")
     if options.start_from and not all(
