@@ -78,7 +78,7 @@ def _enhance(
 def _plans(page: Pyramid, maps: PageMaps, allowed: Steps) -> list[Plan]:
     """One for each image to make, and none if there is no text to go by."""
     whole = Crop.whole(maps.size)
-    if not is_document(maps):
+    if not (is_document(maps) or layout_of(page, maps).sample):  # Faint print can look blank.
         return _for_empty_back(page, whole, allowed) if maps.chance("blank") > 0.5 else []
     crops = (find_crops(page, maps, sheets) if (sheets := find_sheets(maps)) else []) or [whole]
     if len(crops) > 1 and {Step.SPLIT, Step.CROP} <= allowed:
