@@ -95,6 +95,11 @@ def test_hidden_words_stop_the_page_and_the_camera_and_get_a_box(fault):
     assert not guide(result).ready
 
 
+@pytest.mark.parametrize("width", range(560, 760, 32))
+def test_a_cut_is_found_whatever_the_size_of_the_picture(width):
+    assert legibly.assess(PAGE[:, :width]).reason_code == "text_missing"
+
+
 @pytest.mark.parametrize("twin", HARMLESS)
 def test_the_same_beside_the_text_passes(twin):
     result = legibly.assess(HARMLESS[twin])
@@ -137,7 +142,6 @@ def test_show_through_is_blank_but_a_lone_mark_is_not():
         assert legibly.assess(page).verdict not in ("blank", "recapture")
 
 
-@pytest.mark.xfail(reason="the model joins sheets that lie side by side")
 def test_each_sheet_gets_its_corners_largest_first():
     desk = np.full((1500, 2000), 70, np.uint8)
     desk[100:1400, 100:1100] = PAGE

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from legibly.degrade.covers import turned
-from legibly.networks.page import SEEN_PIXELS
+from legibly.networks.page import SEEN_PIXELS, SIDE_STEP_PX
 from training.chance import Array, Rng, log_uniform, pick
 from training.page.scene import Scene
 
@@ -101,4 +101,4 @@ def _size(extent: Array, rng: Rng) -> Array:
     # A small picture is seen at its own size.
     small = rng.random() < (0.06 if aspect < 3 else 0.7)
     sides = np.sqrt(SEEN_PIXELS / (5 if small else 1) * np.array([aspect, 1 / aspect]))
-    return np.maximum(np.round(sides / 16), 2) * 16 * OVERSAMPLING
+    return np.maximum(np.round(sides / SIDE_STEP_PX), 2) * SIDE_STEP_PX * OVERSAMPLING

@@ -16,6 +16,8 @@ from legibly.networks.runtime import run
 CONTENTS = ("print", "handwriting", "picture", "blank", "dark")
 CAUSES = ("covered", "torn", "streak", "glare", "focus_blur", "cut_off")
 CELL_PX = 8
+SIDE_STEP_PX = 2 * CELL_PX
+"""The network halves its grid. Beside an odd last cell, it overlooks that text is cut off."""
 SEEN_PIXELS = 608 * 448
 TEXT_BANDS = 2
 """A word is drawn into the map of text this many times as tall as its dense band."""
@@ -93,12 +95,12 @@ class PageMaps:
 
 
 def reduced(page: Pyramid, size: tuple[int, int] | None = None) -> Pixels:
-    """The page as the network sees it: in whole cells, and never much enlarged."""
+    """The page as the network sees it: in pairs of cells, and never much enlarged."""
     height, width = page.grey.shape
     scale = min(1, (SEEN_PIXELS / page.grey.size) ** 0.5)
     if size is None:
-        columns, rows = (max(1, round(side * scale / CELL_PX)) for side in (width, height))
-        size = columns * CELL_PX, rows * CELL_PX
+        columns, rows = (max(1, round(side * scale / SIDE_STEP_PX)) for side in (width, height))
+        size = columns * SIDE_STEP_PX, rows * SIDE_STEP_PX
     source, _ = page.at_least(size[0] / width)
     return np.asarray(cv2.resize(source, size))
 
