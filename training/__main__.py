@@ -26,7 +26,7 @@ GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
 SMALLEST_SIZE = 0.0002
-STEPS = {"page": 48_000, "reader": 24_000, "heads": 2500}
+STEPS = {"page": 56_000, "reader": 24_000, "heads": 2500}
 BATCH = {"page": 8, "patches": 40, "reader": 96}
 SCENE_CHUNKS = {
     "scenes": (scenes.examples, 72),
@@ -34,9 +34,13 @@ SCENE_CHUNKS = {
     "desk_scenes": (scenes.desk_examples, 26),
     "prose_scenes": (scenes.prose_examples, 16),
     "letter_scenes": (scenes.letter_examples, 24),
+    "extreme_scenes": (scenes.extreme_examples, 26),
 }
 PATCH_CHUNKS = 100
-THRESHOLD_CHUNKS = 8
+THRESHOLD_CHUNKS = {
+    "threshold_scenes": (scenes.examples, 8),
+    "extreme_threshold_scenes": (scenes.extreme_examples, 2),
+}
 # How many chunks of each part are made and read by Tesseract.
 BLOCK_CHUNKS = {
     "blocks": 70,
@@ -125,11 +129,13 @@ def build_heads(corpus: Corpus, model: Path, size: float) -> None:
 
 def describe(corpus: Corpus, model: Path, size: float) -> None:
     """The version names the generation and the weights."""
-    corpus.build("threshold_scenes", "examples", ceil(size * THRESHOLD_CHUNKS), scenes.examples)
+    for part, (make, count) in THRESHOLD_CHUNKS.items():
+        corpus.build(part, "examples", ceil(size * count), make)
+    unseen = [each for part in THRESHOLD_CHUNKS for each in corpus.all(part, "examples")]
     weights = b"".join(path.read_bytes() for path in sorted(model.glob("*.onnx")))
     settings = {
         "version": f"{GENERATION}.{hashlib.sha256(weights).hexdigest()[:6]}",
-        "thresholds": fit_thresholds(corpus.all("threshold_scenes", "examples")),
+        "thresholds": fit_thresholds(unseen),
     }
     write_atomic(model / "model.json", f"{json.dumps(settings, indent=2)}\n".encode())
 

@@ -14,7 +14,7 @@ from legibly.networks.page import CAUSES, CELL_PX, CONTENTS, reduced
 from training.chance import Array, Rng, log_uniform, pick
 from training.corpus import Corpus
 from training.page import captures, desks, faults, hard
-from training.page.exposure import blurred, exposed
+from training.page.exposure import blurred, exposed, faded, grainy
 from training.page.framing import OVERSAMPLING, frame
 from training.page.labels import MAPS, Losses, maps
 from training.page.scene import Scene
@@ -63,6 +63,8 @@ class _Recipe:
     """That a fault is aimed at words with few others near them."""
     has_own_corners: bool = True
     blur_chance: float = 0.04
+    blur_x_heights: tuple[float, float] = (0.15, 1.5)
+    finish: Callable[[Scene, Rng], Scene] = lambda scene, _: scene
 
 
 _RECIPES = {
@@ -72,6 +74,10 @@ _RECIPES = {
     "foot": _Recipe({"foot": 55, "whole": 35, "far": 10}, fault_shares=faults.SPOTS),
     "total": _Recipe(fault_chance=0.9, fault_shares=faults.SPOTS, lone_chance=1),
     "prose": _Recipe(fault_chance=0.8, fault_shares=faults.IN_PROSE, blur_chance=0.12),
+    "faint": _Recipe(fault_chance=0.1, finish=faded),
+    "grainy": _Recipe(fault_chance=0.2, blur_chance=0.8, blur_x_heights=(0.3, 3), finish=grainy),
+    "flush": _Recipe({"flush": 1}, fault_chance=0.08),
+    "like_layout": _Recipe(fault_chance=0.9, fault_shares=faults.LIKE_LAYOUT, lone_chance=0),
 }
 
 
@@ -97,6 +103,11 @@ def prose_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
 def letter_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
     """A last line that is covered, or lies just beyond the frame."""
     return _of_captures(corpus, part, chunk, hard.letter, _hard_example)
+
+
+def extreme_examples(corpus: Corpus, part: str, chunk: int) -> list[Example]:
+    """Faint or grainy pages, crops with no margin, and faults that look like a page's layout."""
+    return _of_captures(corpus, part, chunk, hard.extreme, _hard_example)
 
 
 def patches(corpus: Corpus, part: str, chunk: int) -> list[Example]:
@@ -191,7 +202,7 @@ def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example
     if recipe.is_cluttered:
         scene = _suffer(scene, losses, desks.cluttered(corpus, scene, rng), "thing")
     if is_blurred := rng.random() < recipe.blur_chance:
-        scene = blurred(scene, log_uniform(rng, 0.15, 1.5), rng)
+        scene = blurred(scene, log_uniform(rng, *recipe.blur_x_heights), rng)
     scene = exposed(scene, rng) if rng.random() < 0.5 else scene
     losses.cut()
     shown = scene.within_the_frame()
@@ -205,7 +216,7 @@ def _hard_example(corpus: Corpus, taken: tuple[Scene, str], rng: Rng) -> Example
         if on_text or kind in faults.ALSO_BESIDE:
             damage = faults.spoil(corpus, shown, kind, on_text, None, rng, largest=0.3)
             scene = _suffer(scene, losses, damage, kind)
-    return _labelled(scene, losses)
+    return _labelled(recipe.finish(scene, rng), losses)
 
 
 def _suffer(scene: Scene, losses: Losses, damage: Damage, kind: str) -> Scene:

@@ -44,3 +44,16 @@ def exposed(scene: Scene, rng: Rng) -> Scene:
     if rng.random() < 0.15:
         pixels = degrade.jpeg(pixels, int(rng.integers(25, 85)))
     return replace(scene, pixels=pixels)
+
+
+def faded(scene: Scene, rng: Rng) -> Scene:
+    """Print so faint that it could be taken for show-through."""
+    paper, contrast = 255 * covers.paper_level(scene.pixels), log_uniform(rng, 0.1, 0.45)
+    curve = rng.uniform(190, 255) + contrast * (np.arange(256) - paper)
+    return replace(scene, pixels=cv2.LUT(scene.pixels, curve.clip(0, 255).astype(np.uint8)))
+
+
+def grainy(scene: Scene, rng: Rng) -> Scene:
+    """Noise so strong that blurred print could be taken for the grain of bare paper."""
+    sigma, grain_px = log_uniform(rng, 6, 36), rng.choice([1, 1.5, 2.5])
+    return replace(scene, pixels=degrade.noise(scene.pixels, sigma, rng, grain_px))

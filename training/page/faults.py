@@ -20,7 +20,8 @@ CAUSE = {
     "streaks": "streak", "glare": "glare", "smear": "focus_blur", "blurred_part": "focus_blur",
     "slip": "covered", "other_print": "covered", "dropout": "streak", "veil": "glare",
     "blurred_lines": "focus_blur", "light_streaks": "streak", "pale_corner": "torn",
-    "label": "covered", "stamp": "covered", "dark_band": "streak",
+    "label": "covered", "stamp": "covered", "dark_band": "streak", "dark_streaks": "streak",
+    "washed_out": "glare", "redacted": "covered", "shaken_part": "focus_blur",
 }  # fmt: skip
 _ON_TEXT = {
     "finger": 12, "hand": 4, "note": 10, "bar": 8, "thing": 10, "blackout": 2, "overprint": 7,
@@ -47,6 +48,11 @@ IN_PROSE = {
     "slip": 8, "note": 4, "blurred_lines": 7, "overprint": 5, "blackout": 3,
 }  # fmt: skip
 """Those that only the even pattern of running text gives away."""
+LIKE_LAYOUT = {
+    "dark_streaks": 28, "washed_out": 26, "redacted": 14, "shaken_part": 8, "blurred_lines": 10,
+    "glare": 8, "streaks": 6,
+}  # fmt: skip
+"""Those that could pass for rules, a short page, or pictures."""
 ALSO_BESIDE = (*_BESIDE_TEXT, "slip", "other_print", "pale_corner")
 _NEED_SHARP_TEXT = (
     "overprint", "other_print", "streaks", "light_streaks", "dropout",
@@ -143,6 +149,16 @@ def spoil(
             return damage.overprint(pixels, x, y, max(size, 5 * height), rng, height)
         case "light_streaks":
             return streaks.light_streaks(scene, rng)
+        case "dark_streaks":
+            return streaks.dark_streaks(scene, rng)
+        case "washed_out":
+            return _washed_out(scene, x, y, rng)
+        case "redacted":
+            return things.redacted_paragraphs(scene, rng)
+        case "shaken_part":
+            mask, angle = _half(scene, x, y, rng), rng.choice([0, 0, rng.uniform(0, 180)])
+            shaken = degrade.motion_blur(pixels, height * rng.uniform(1.6, 4), angle)
+            return Damage(covers.blend(pixels, shaken, mask), mask)
         case "streaks" if on_text:
             angle = rng.choice([90, 90, 90, 0])
             return damage.streaks(pixels, int(log_uniform(rng, 1, 14)), rng, height, angle)
@@ -183,6 +199,14 @@ def _veil(scene: Scene, x: float, y: float, size: float, rng: Rng) -> Damage:
     veil = cv2.convertScaleAbs(veil, alpha=rng.uniform(0.97, 1.3))
     white = np.full_like(veil, max(rng.integers(240, 256), scene.pixels.max()))
     return Damage(covers.blend(scene.pixels, white, veil), cv2.compare(veil, 240, cv2.CMP_GT))
+
+
+def _washed_out(scene: Scene, x: float, y: float, rng: Rng) -> Damage:
+    """As `_veil`, but also on white paper, and a ghost of the print is left."""
+    veil = softened(_half(scene, x, y, rng), scene.size.min() * log_uniform(rng, 0.01, 0.08))
+    veil = cv2.convertScaleAbs(veil, alpha=rng.uniform(0.94, 0.985))
+    white = np.full_like(veil, max(rng.integers(248, 256), scene.pixels.max()))
+    return Damage(covers.blend(scene.pixels, white, veil), cv2.compare(veil, 235, cv2.CMP_GT))
 
 
 def _clear_place(

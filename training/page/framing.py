@@ -25,13 +25,15 @@ def frame(scene: Scene, rng: Rng, modes: dict[str, int] | None = None) -> tuple[
     """The framed scene, and whether the frame reaches far beyond the picture that it was given."""
     spread = pick(rng, _PHOTO_SKEWS if scene.photo else _SCAN_SKEWS)
     mode = pick(rng, modes or (_PHOTOS if scene.photo else _SCANS))
-    if not len(scene.words) and mode in ("no_margin", "tight", "cut", "foot"):
+    if not len(scene.words) and mode in ("no_margin", "tight", "flush", "cut", "foot"):
         mode = "exact"
     if not scene.sheets and mode in ("whole", "far"):
         mode = "exact"
     angle_deg = rng.normal(0, spread / (4 if mode == "exact" else 1))
     if mode in ("tight", "no_margin", "foot") and rng.random() < 0.6:
         angle_deg = rng.normal(0, 1) - scene.angle_deg * scene.photo
+    if mode == "flush":
+        angle_deg = -scene.angle_deg
     turn = turned(np.eye(2), angle_deg, 0, 0).T
     box = _box(scene, turn, mode, rng)
     size = _size(box[1] - box[0], rng)
@@ -67,6 +69,9 @@ def _box(scene: Scene, turn: Array, mode: str, rng: Rng) -> Array:
     text = _bounds(scene.boxes(2), turn)
     if mode == "tight":
         return text + outward * scene.x_height_px * rng.uniform(0, 2, (2, 2))
+    if mode == "flush":  # The ink touches every edge, and one edge may go through it.
+        box = text + outward * scene.x_height_px * rng.uniform(-0.1, 0.4, (2, 2))
+        return _cut(box, text, rng) if rng.random() < 0.3 else box
     room = outline + outward * extent.max() * rng.uniform(0, 0.12, (2, 2)) * bool(
         scene.photo and scene.sheets
     )
@@ -88,9 +93,16 @@ def _box(scene: Scene, turn: Array, mode: str, rng: Rng) -> Array:
     box = np.where(rng.random((2, 2)) < (0.5 if mode == "no_margin" else 0.2), within, room)
     if mode == "cut":
         for _ in range(rng.choice([1, 1, 1, 2])):
-            end, axis = rng.integers(2, size=2)
-            depth = log_uniform(rng, 0.03, 0.45) * (text[1, axis] - text[0, axis])
-            box[end, axis] = text[end, axis] - outward[end, 0] * depth
+            box = _cut(box, text, rng)
+    return box
+
+
+def _cut(box: Array, text: Array, rng: Rng) -> Array:
+    """With one of its sides moved into the bounds of the text."""
+    end, axis = rng.integers(2, size=2)
+    depth = log_uniform(rng, 0.03, 0.45) * (text[1, axis] - text[0, axis])
+    box = box.copy()
+    box[end, axis] = text[end, axis] + (-depth if end else depth)
     return box
 
 

@@ -26,9 +26,7 @@ def capture(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
     if kind == "real" and (scene := published.real_page(corpus, rng, _REAL_SETS)):
         return scene, kind
     if kind == "empty_back":
-        front = _letter(rng) if rng.random() < 0.5 else flats.generated(rng)
-        back = harmless.empty_back(front.pixels, rng.uniform(0.1, 0.32), front.x_height_px)
-        scene = Scene.flat(back, "blank")
+        scene = _empty_back(rng)
     elif kind == "copy":
         scene = _copied(flats.generated(rng) if rng.random() < 0.7 else _columns(rng), rng)
     else:
@@ -65,6 +63,17 @@ def letter(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
     return captures.scan(scene, rng), "total"
 
 
+def extreme(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
+    """As `capture`. Pages without print are faded and made grainy too, or that would tell."""
+    kind = pick(rng, {"faint": 17, "grainy": 21, "flush": 26, "like_layout": 36})
+    if kind in ("faint", "grainy") and rng.random() < 0.35:
+        is_back = rng.random() < 0.4
+        return captures.scan(_empty_back(rng), rng) if is_back else captures.capture(
+            corpus, rng
+        ), kind
+    return prose(corpus, rng)[0] if rng.random() < 0.4 else with_much_print(corpus, rng), kind
+
+
 def with_much_print(corpus: Corpus, rng: Rng) -> Scene:
     """A scan or a photo."""
     while True:
@@ -78,6 +87,12 @@ def with_much_print(corpus: Corpus, rng: Rng) -> Scene:
             scene = (capture if kind == "hard" else prose)(corpus, rng)[0]
         if scene and len(scene.words) >= 40:
             return scene
+
+
+def _empty_back(rng: Rng) -> Scene:
+    front = _letter(rng) if rng.random() < 0.5 else flats.generated(rng)
+    back = harmless.empty_back(front.pixels, rng.uniform(0.1, 0.32), front.x_height_px)
+    return Scene.flat(back, "blank")
 
 
 def _columns(rng: Rng) -> Scene:

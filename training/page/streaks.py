@@ -30,6 +30,16 @@ def light_streaks(scene: Scene, rng: Rng) -> Damage:
     return Damage(covers.blend(scene.pixels, paper, mask), mask)
 
 
+def dark_streaks(scene: Scene, rng: Rng) -> Damage:
+    """A few thin lines, which differ from a table's rules only in crossing the words."""
+    mask = np.zeros_like(scene.pixels)
+    for x in rng.uniform(*np.quantile(scene.centres[:, 0], [0, 1]), rng.integers(1, 6)):
+        width = max(2, scene.x_height_px * log_uniform(rng, 0.25, 0.8))
+        mask[:, int(x) : round(x + width)] = 255
+    tone = np.full_like(mask, min(rng.exponential(30), 110))
+    return Damage(covers.blend(scene.pixels, tone, mask), mask)
+
+
 def dark_band(scene: Scene, x: float, y: float, rng: Rng) -> Damage:
     """From edge to edge, as from a dirty drum or a failing sensor."""
     width, angle = scene.x_height_px * log_uniform(rng, 1, 7), rng.choice([0, 90, 90])

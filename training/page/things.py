@@ -75,6 +75,18 @@ def bars(scene: Scene, x: float, y: float, length: float, count: int, rng: Rng) 
     return Damage(pixels, hidden)
 
 
+def redacted_paragraphs(scene: Scene, rng: Rng) -> Damage:
+    """Black boxes as wide as the text, which could pass for pictures."""
+    left, right = np.quantile(scene.words[:, :2, 0], [0, 1])
+    sides = (right - left) * rng.uniform(0.8, 1.05), scene.x_height_px * log_uniform(rng, 4, 14)
+    mask = np.zeros_like(scene.pixels)
+    for _, y in rng.choice(scene.centres, rng.integers(1, 5)):
+        box = turned(rectangle(*sides), scene.angle_deg, (left + right) / 2, y)
+        mask |= shape_mask(mask.shape, box)
+    tone = np.full_like(mask, min(rng.exponential(12), 60))
+    return Damage(covers.blend(scene.pixels, tone, mask), mask)
+
+
 def other_print(scene: Scene, x: float, y: float, size: float, on_text: bool, rng: Rng) -> Damage:
     """A few lines of other words, as from a stamp or a misfed printer."""
     turn = rng.choice([0, rng.normal(0, 2), rng.normal(0, 12)])
