@@ -26,7 +26,7 @@ GENERATION = 2
 SHIPPED = Path(__file__).parents[1] / "src/legibly/networks/model"
 
 SMALLEST_SIZE = 0.0002
-STEPS = {"page": 56_000, "reader": 24_000, "heads": 2500}
+STEPS = {"page": 55_000, "reader": 24_000, "heads": 2500}
 BATCH = {"page": 8, "patches": 40, "reader": 96}
 SCENE_CHUNKS = {
     "scenes": (scenes.examples, 72),

@@ -70,7 +70,7 @@ def _box(scene: Scene, turn: Array, mode: str, rng: Rng) -> Array:
     if mode == "tight":
         return text + outward * scene.x_height_px * rng.uniform(0, 2, (2, 2))
     if mode == "flush":  # The ink touches every edge, and one edge may go through it.
-        box = text + outward * scene.x_height_px * rng.uniform(-0.1, 0.4, (2, 2))
+        box = text + outward * scene.x_height_px * rng.uniform(-0.2, 0.15, (2, 2))
         return _cut(box, text, rng) if rng.random() < 0.3 else box
     room = outline + outward * extent.max() * rng.uniform(0, 0.12, (2, 2)) * bool(
         scene.photo and scene.sheets
