@@ -8,9 +8,9 @@ from legibly.networks.crops import Pyramid
 from legibly.networks.page import CONTENTS, look
 from training.page.examples import Example
 
-_FALSE_ALARMS = {"missing": 0.12, "surely_missing": 0.015}
+_FALSE_ALARMS = {"missing": 0.08, "surely_missing": 0.015}
 """The share of whole pages that may reach each threshold. Most have a harmless object on them."""
-_FALSE_BLANKS = 0.003
+_FALSE_BLANKS = 0.0005
 """Of pages with words. Those are very faint, and words that the reader makes out overrule it."""
 _SEVERAL_WORDS = 4
 
