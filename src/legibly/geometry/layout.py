@@ -6,14 +6,13 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from legibly.geometry.direction import off_axis_deg
 from legibly.geometry.lines import find_lines
 from legibly.geometry.segments import Floats, Segments, weighted_median
 from legibly.geometry.sheets import find_sheets, inside
 from legibly.geometry.text import TextSample, letters_by_cell, sample_text
 from legibly.image import Pixels
 from legibly.image.reduce import reduce
-from legibly.networks.crops import Pyramid
+from legibly.networks.crops import Pyramid, off_axis_deg
 from legibly.networks.page import PageMaps, look
 
 _SEARCHED_PIXELS = 1.2e6

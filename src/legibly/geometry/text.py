@@ -5,10 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from legibly.geometry.direction import off_axis_deg, page_direction_deg
 from legibly.geometry.segments import Floats, Segments, weighted_median
 from legibly.image import Pixels
-from legibly.networks.crops import Places, Pyramid
+from legibly.networks.crops import Places, Pyramid, off_axis_deg
 from legibly.networks.page import TEXT_BANDS, PageMaps
 from legibly.networks.reader import Reading, read
 
@@ -31,8 +30,6 @@ class TextSample:
     """How much text each crop stands for, in text heights."""
     page_angle_deg: float
     """A rough figure, turned over if the text reads the other way."""
-    directions_deg: Floats
-    """The direction of reading in each cell of the page's maps."""
 
     @cached_property
     def weights(self) -> Floats:
@@ -123,11 +120,7 @@ def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample
     if not (chosen := _spread(maps, letters_by_cell(maps), count)):
         return None
     places, letters = chosen
-    page_angle_deg, turns_deg = page_direction_deg(page, maps, places), maps.turn_deg
-    if page_angle_deg != maps.page_angle_deg:
-        places = replace(places, angle_deg=np.full(len(places), page_angle_deg))
-        turns_deg = np.zeros_like(turns_deg)
-    sideways = abs(page_angle_deg) > 45
+    sideways = abs(maps.page_angle_deg) > 45
     # Half of all sideways pages read the other way, and a few crops tell which.
     over = sideways and _lead(read(page, places[::4])) < 0
     reading = read(page, _turned_over(places, over))
@@ -135,7 +128,7 @@ def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample
         other = read(page, _turned_over(places, not over))
         if _lead(other) > _lead(reading) + (0 if sideways else _LEAD):
             over, reading = not over, other
-    page_angle_deg += 180 * over
+    page_angle_deg = maps.page_angle_deg + 180 * over
     # Each reading corrects some of the skew that is left.
     for _ in range(_MOST_CORRECTIONS):
         turn = reading.places.angle_deg - page_angle_deg
@@ -148,7 +141,7 @@ def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample
             break
         page_angle_deg += usual
         reading = read(page, reading.places)
-    return TextSample(reading, letters, page_angle_deg, page_angle_deg + turns_deg)
+    return TextSample(reading, letters, page_angle_deg)
 
 
 def sample_again(
@@ -158,7 +151,8 @@ def sample_again(
     if not (chosen := _spread(maps, letters, count)):
         return None
     places, shares = chosen
-    places = replace(places, angle_deg=first.directions_deg[maps.cells_at(places.centre)])
+    turn_deg = first.page_angle_deg - maps.page_angle_deg
+    places = replace(places, angle_deg=places.angle_deg + turn_deg)
     return replace(first, reading=read(page, places), letters=shares)
 
 

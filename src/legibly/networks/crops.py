@@ -60,6 +60,12 @@ def undirected_deg(angle_deg: Floats) -> Floats:
     return np.asarray((angle_deg + 90) % 180 - 90)
 
 
+def off_axis_deg[Angle: (float, Floats)](angle_deg: Angle) -> Angle:
+    """Clockwise from the nearest axis, -45 to 45."""
+    off_axis: Angle = (angle_deg + 45) % 90 - 45
+    return off_axis
+
+
 class Pyramid:
     """A grey page and its halvings, each made once, when first needed."""
 

@@ -7,11 +7,10 @@ part ink from paper, or lines are not level.
 import cv2
 import numpy as np
 
-from legibly.geometry.direction import off_axis_deg
 from legibly.geometry.segments import Floats
 from legibly.geometry.text import TextSample
 from legibly.image import Pixels
-from legibly.networks.crops import undirected_deg
+from legibly.networks.crops import off_axis_deg, undirected_deg
 from legibly.networks.page import PageMaps
 from legibly.score.binarised import Binarised
 
