@@ -14,8 +14,7 @@ from legibly.networks.reader import Reading, read
 CROPS = 24
 
 _LEAST_TEXT = 0.06  # of a cell
-_PARTLY, _MOSTLY, _SURE, _NEARLY_ALL = 0.35, 0.65, 0.85, 0.9
-_SMALL_TURN_DEG, _MOST_CORRECTIONS = 3, 5
+_PARTLY, _MOSTLY, _SURE = 0.35, 0.65, 0.85
 _ALIGNED_DEG = 25
 _MIRRORED = 0.7
 # The lead in votes that turns a page. A sideways page is wrong as it is, so it needs less.
@@ -128,20 +127,7 @@ def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample
         other = read(page, _turned_over(places, not over))
         if _lead(other) > _lead(reading) + (0 if sideways else _LEAD):
             over, reading = not over, other
-    page_angle_deg = maps.page_angle_deg + 180 * over
-    # Each reading corrects some of the skew that is left.
-    for _ in range(_MOST_CORRECTIONS):
-        turn = reading.places.angle_deg - page_angle_deg
-        usual = weighted_median(turn, letters)
-        scatter = np.abs(turn - usual)
-        # Crops that are far from level give small turns too, but do not agree on them.
-        is_level = abs(usual) + min(abs(usual), np.median(scatter)) < _SMALL_TURN_DEG
-        are_labels = maps.is_all_paper and abs(usual) > _ALIGNED_DEG
-        if is_level or are_labels or np.mean(scatter < _ALIGNED_DEG) < _NEARLY_ALL:
-            break
-        page_angle_deg += usual
-        reading = read(page, reading.places)
-    return TextSample(reading, letters, page_angle_deg)
+    return TextSample(reading, letters, maps.page_angle_deg + 180 * over)
 
 
 def sample_again(
