@@ -57,7 +57,7 @@ def test_calibrating_to_a_human_scale(faded, rated):
     fit, file = rated
     assert fit.figures["better"]
     assert fit.figures["after"]["srocc"] > max(0.8, fit.figures["before"]["srocc"])
-    assert fit.figures["after"]["rmse"] < fit.figures["constant_rmse"] * 0.6
+    assert fit.figures["after"]["rmse"] < fit.figures["constant_rmse"] / 2
     dark, pale = (legibly.assess(faded / f"0-{each}.png", calibration=file) for each in (0, 4))
     assert dark.score > pale.score + 0.6
     unsaved = Predictor(calibration=fit.calibration)(read_image(faded / "0-0.png", grey=True))

@@ -44,7 +44,7 @@ def test_blank_paper_is_blank_not_blurry(sigma, rng):
     assert (result.verdict, kinds(result)) == ("blank", [])
 
 
-@pytest.mark.parametrize("sigma", [6, 12, 20, known_miss(40)])
+@pytest.mark.parametrize("sigma", [6, 12, 20, 40])
 def test_blurred_until_no_glyph_is_left(page, sigma):
     assert legibly.assess(cv2.GaussianBlur(page, (0, 0), sigma)).verdict == "recapture"
 
@@ -66,7 +66,7 @@ def test_a_blurred_page_with_strong_noise(page, rng):
         pytest.xfail("the model stops the page, but finds no text under the noise")
 
 
-@pytest.mark.parametrize("angle", [0, 45, known_miss(90)])
+@pytest.mark.parametrize("angle", [0, 45, 90])
 def test_motion_along_one_axis(page, angle):
     result = legibly.assess(degrade.motion_blur(page, 1.2 * X_HEIGHT, angle))
     assert (result.verdict, kinds(result)[0]) == ("recapture", "motion_blur")
@@ -90,7 +90,7 @@ def test_blurred_then_binarised(page):
     assert legibly.assess(binary).verdict != "accept"
 
 
-@pytest.mark.parametrize("fault", ["blur", known_miss("glare")])
+@pytest.mark.parametrize("fault", ["blur", "glare"])
 def test_half_a_page_spoilt_scores_between_and_the_map_shows_where(page, fault):
     half = page.copy()
     if fault == "blur":
@@ -155,7 +155,7 @@ def test_ruled_paper_gets_no_score():
     assert legibly.assess(ruled).score is None
 
 
-@pytest.mark.parametrize(("lines", "margin"), [(1, 0), (1, 4), known_miss(22, 0), (22, 4)])
+@pytest.mark.parametrize(("lines", "margin"), [(1, 0), (1, 4), (22, 0), (22, 4)])
 def test_a_tight_crop_is_not_cut_off(lines, margin):
     page = typeset(lines)
     x, y, width, height = cv2.boundingRect((page < 128).astype(np.uint8))
@@ -229,7 +229,7 @@ def test_a_photograph_of_something_else(name):
     assert (result.reason_code, result.defects) == ("picture", ())
 
 
-@pytest.mark.parametrize("language", ["zh", "ja", known_miss("ko"), "ar", "he", "hi", "th"])
+@pytest.mark.parametrize("language", ["zh", "ja", "ko", "ar", "he", "hi", "th"])
 def test_other_scripts_pass_when_sharp_and_go_back_when_blurred(language):
     made = document("book", language, dpi=250, max_lines=10)
     assert legibly.assess(made.pixels, engine="any").verdict == "accept"

@@ -24,9 +24,8 @@ TEXT_BANDS = 2
 
 _NARROWEST_PX, _RIM_CELLS = 128, 6
 _DOUBTFUL = 0.15, 0.97  # chances that words are missing
-_ALL_PAPER, _SMALL_SHEET = 0.95, 0.3  # of the picture
-_BLURRY_EDGE = 0.3  # doubtful cells for each cell of a sheet
-_SURELY_SHEET, _NO_PICTURE = 0.93, 0.1
+_ALL_PAPER = 0.95  # of the picture
+_NO_PICTURE = 0.1
 _AVERAGED = "sheet", "seam", "causes"
 _AGREEMENT = 0.92  # Below this, some lines are slanted labels.
 _SAME_WAY = 0.5  # the cosine of twice 30 degrees
@@ -115,7 +114,6 @@ def look(page: Pyramid) -> PageMaps:
     if _DOUBTFUL[0] < out["missing"].max() < _DOUBTFUL[1]:
         out |= _with_other_views(out, padded)
     maps = {name: each[0][inner] if each.ndim > 2 else each[0] for name, each in out.items()}
-    _look_closer_at_sheets(page, maps)
     direction, of_page = maps.pop("direction"), maps.pop("page_direction")
     # Where all lines agree, they are more exact than the figure for the page.
     of_lines = (direction * maps["text"]).sum(axis=(1, 2))
@@ -142,26 +140,6 @@ def _with_other_views(first: dict[str, Floats], pixels: Pixels) -> dict[str, Flo
     odds = np.exp(np.log(each_odds).mean(axis=0))
     means = {name: np.mean([view[name] for view in views], axis=0) for name in _AVERAGED}
     return means | {"missing": odds / (1 + odds)}
-
-
-def _look_closer_at_sheets(page: Pyramid, maps: dict[str, Floats]) -> None:
-    """On a desk as light as the paper, a small sheet's edge shows only when it is seen larger."""
-    sheet = maps["sheet"]
-    if np.sum(4 * sheet * (1 - sheet)) < _BLURRY_EDGE * sheet.sum():
-        return
-    left, top, width, height = cv2.boundingRect((sheet > _SURELY_SHEET).view(np.uint8))
-    if min(width, height) < _RIM_CELLS or width * height > _SMALL_SHEET * sheet.size:
-        return
-    start = np.maximum([top - height // 3, left - width // 3], 0)
-    stop = np.minimum([top + height + height // 3, left + width + width // 3], sheet.shape)
-    source, _ = page.at_least(2 * CELL_PX * len(sheet) / len(page.grey))
-    ends = np.rint(np.array([start, stop]) * source.shape / sheet.shape).astype(int)
-    rows, columns = (slice(*each) for each in ends.T)
-    part = source[rows, columns].copy()
-    closer = run("page", pixels=reduced(Pyramid(part))[None, None])
-    for name in ("sheet", "seam"):
-        window = maps[name][start[0] : stop[0], start[1] : stop[1]]
-        window[:] = cv2.resize(closer[name][0], window.shape[::-1], interpolation=cv2.INTER_AREA)
 
 
 def _angle_deg(doubled: Floats) -> Floats:
