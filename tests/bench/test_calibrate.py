@@ -90,6 +90,7 @@ def test_only_a_calibration_of_another_model_gets_a_note(rated, tmp_path, caplog
 def test_a_calibration_reads_only_the_writing_that_it_learnt(category, language, writing, code):
     rng = np.random.default_rng(0)
     page = generate(category, rng, dpi=200, language=language, max_lines=8, grey=True).pixels
+    page = np.pad(page, 150, "median")  # An excerpt that ends at a line looks cut off.
     lenient = Calibration("rapidocr_word_recall", (0, 1), "rapidocr", "1", 9, {})
     unread = Predictor(calibration=lenient, lines=True)(page)
     if unread.content == "print" and code == "handwriting":
