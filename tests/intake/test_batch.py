@@ -106,6 +106,7 @@ def test_nothing_is_written_for_a_bad_policy_or_over_a_users_file(box, cli, tmp_
 def test_regions_lie_on_the_pages_that_they_name(sheets):
     letter = typeset(lines=8)
     pdf = Pdf()
+    # The gaps of many equal lines would look like streaks.
     pages = pdf.page(pdf.image(letter)).page(pdf.image(sheets[2])).page(typed(2, top=800)).data()
     top, foot = [0, 0, 1, 0.3], [0, 0.7, 1, 1]
     regions = {"top": {"box": top, "pages": ["all"]}, "foot": {"box": foot, "pages": [1, "last"]}}

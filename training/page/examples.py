@@ -65,6 +65,7 @@ class _Recipe:
     blur_chance: float = 0.04
     blur_x_heights: tuple[float, float] = (0.15, 1.5)
     finish: Callable[[Scene, Rng], Scene] = lambda scene, _: scene
+    """Done last, to the page with its faults."""
 
 
 _RECIPES = {

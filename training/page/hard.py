@@ -68,10 +68,10 @@ def extreme(corpus: Corpus, rng: Rng) -> tuple[Scene, str]:
     kind = pick(rng, {"faint": 17, "grainy": 21, "flush": 26, "like_layout": 36})
     if kind in ("faint", "grainy") and rng.random() < 0.35:
         is_back = rng.random() < 0.4
-        return captures.scan(_empty_back(rng), rng) if is_back else captures.capture(
-            corpus, rng
-        ), kind
-    return prose(corpus, rng)[0] if rng.random() < 0.4 else with_much_print(corpus, rng), kind
+        scene = captures.scan(_empty_back(rng), rng) if is_back else captures.capture(corpus, rng)
+    else:
+        scene = prose(corpus, rng)[0] if rng.random() < 0.4 else with_much_print(corpus, rng)
+    return scene, kind
 
 
 def with_much_print(corpus: Corpus, rng: Rng) -> Scene:

@@ -133,13 +133,12 @@ def sample_text(page: Pyramid, maps: PageMaps, count: int = CROPS) -> TextSample
 def sample_again(
     page: Pyramid, maps: PageMaps, first: TextSample, letters: Floats, count: int
 ) -> TextSample | None:
-    """Crops of the cells that hold `letters`, read in the directions that `first` found."""
+    """Crops of the cells that hold `letters`, read the same way up as `first`."""
     if not (chosen := _spread(maps, letters, count)):
         return None
     places, shares = chosen
-    turn_deg = first.page_angle_deg - maps.page_angle_deg
-    places = replace(places, angle_deg=places.angle_deg + turn_deg)
-    return replace(first, reading=read(page, places), letters=shares)
+    over = abs(first.page_angle_deg - maps.page_angle_deg) > 90
+    return replace(first, reading=read(page, _turned_over(places, over)), letters=shares)
 
 
 def _spread(maps: PageMaps, letters: Floats, count: int) -> tuple[Places, Floats] | None:
